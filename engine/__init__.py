@@ -1,0 +1,1 @@
+"""Media in, media out: files, perception, layers, diffusion and editors."""

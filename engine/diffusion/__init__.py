@@ -1,0 +1,1 @@
+"""Diffusion editors: backbone, codec, conditioning, objective, sampler and checkpoint."""

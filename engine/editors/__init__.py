@@ -1,0 +1,1 @@
+"""Editors, and the registry that names them."""

@@ -1,0 +1,1 @@
+"""From an instruction to the steps that it asks for."""

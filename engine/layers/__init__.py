@@ -1,0 +1,1 @@
+"""Scenes of layers and the operations on them."""

@@ -1,0 +1,45 @@
+"""Finding a model's files: in a folder, in the local cache, or on the Hugging Face Hub. Does not import torch."""
+
+from pathlib import Path
+
+from huggingface_hub import snapshot_download, try_to_load_from_cache
+
+from engine import workspace
+from engine.errors import ModelUnavailable
+from engine.settings import load_settings
+
+# Configuration, vocabularies and safetensors: never pickles or code.
+_FILES = ["config.json", "*_config.json", "tokenizer.json", "special_tokens_map.json", "vocab.*", "merges.txt"]
+_FILES += ["spiece.model", "model.safetensors", "model-*.safetensors", "model.safetensors.index.json"]
+
+
+def model_name(role: str) -> str:
+    return getattr(load_settings().models, role)
+
+
+def find_local(name: str) -> Path | None:
+    """The folder that holds the model `name`, if this machine has it."""
+    if (folder := Path(name).expanduser()).is_dir():
+        return folder
+    try:
+        weights = try_to_load_from_cache(name, "model.safetensors")
+    except ValueError:  # neither a folder nor a well-formed hub id
+        return None
+    return Path(weights).parent if isinstance(weights, str) else None
+
+
+def fetch(role: str) -> Path:
+    """The folder of the model that plays `role`. The network is used only if this machine lacks it."""
+    name = model_name(role)
+    if folder := find_local(name):
+        return folder
+    try:
+        # Weights last: their presence then means that the download is whole.
+        snapshot_download(name, allow_patterns=_FILES, ignore_patterns=["*/*", "*.safetensors"])
+        return Path(snapshot_download(name, allow_patterns=_FILES, ignore_patterns=["*/*"]))
+    except Exception as error:  # the hub's client raises its own, its HTTP library's and the system's errors
+        raise ModelUnavailable(
+            f"The {role.replace('_', ' ')} model, {name}, is not on this machine and could not be downloaded "
+            f"({type(error).__name__}). Connect to the internet once, or name a folder as `{role}` under [models] "
+            f"in {workspace.settings_file()}."
+        ) from error

@@ -1,0 +1,88 @@
+"""The one place that picks device and precision, loads models and frees them."""
+
+import gc
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import torch
+import transformers
+
+from engine.errors import ModelUnavailable, UserError
+from engine.models import hub
+from engine.settings import load_settings
+
+T = TypeVar("T")
+
+transformers.logging.set_verbosity_error()
+transformers.logging.disable_progress_bar()
+
+_lock = threading.RLock()
+_small: dict[object, Any] = {}
+_large: dict[object, Any] = {}
+
+
+def device() -> torch.device:
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    wanted = load_settings().device
+    if wanted == "auto":
+        return torch.device(next(name for name, here in present.items() if here))
+    if not present[wanted]:
+        raise UserError(f'The settings ask for device "{wanted}", which this machine lacks. Set it to "auto".')
+    return torch.device(wanted)
+
+
+def dtype() -> torch.dtype:
+    """bf16 where the hardware has it. Emulated bf16 is slower than fp32."""
+    precision = load_settings().precision
+    if precision != "auto":
+        return torch.bfloat16 if precision == "bf16" else torch.float32
+    match device().type:
+        case "cuda":
+            native = torch.cuda.is_bf16_supported(including_emulation=False)
+        case "cpu":
+            native = torch.cpu._is_avx512_bf16_supported()
+        case _:
+            native = False
+    return torch.bfloat16 if native else torch.float32
+
+
+def cached(key: object, build: Callable[[], T], large: bool = False) -> T:
+    """Build a model once. Only one large model is held at a time."""
+    shelf = _large if large else _small
+    key = (key, device(), dtype())
+    with _lock:
+        if key not in shelf:
+            if large:
+                free_large()
+            shelf[key] = build()
+        return shelf[key]
+
+
+def free_large() -> None:
+    with _lock:
+        _large.clear()
+        gc.collect()
+        torch.cuda.empty_cache()
+
+
+def load_role(role: str, build: Callable[[Path], T], variant: object = None) -> T:
+    """What `build` makes of the folder of the model that plays `role`, on first use."""
+    name = hub.model_name(role)
+
+    def load() -> T:
+        folder = hub.fetch(role)
+        try:
+            return build(folder)
+        except (OSError, ValueError) as error:
+            reason = str(error).splitlines()[0]
+            raise ModelUnavailable(f"{name} cannot serve as the {role.replace('_', ' ')}: {reason}") from error
+
+    return cached((role, name, build, variant), load)
+
+
+def frozen(model_class: Any, folder: Path, **options: Any) -> Any:
+    """A transformers model from safetensors, ready to run."""
+    model = model_class.from_pretrained(folder, use_safetensors=True, **({"dtype": dtype()} | options))
+    return model.to(device()).eval().requires_grad_(False)

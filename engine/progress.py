@@ -1,0 +1,55 @@
+"""How long work reports where it is, and learns that it was cancelled."""
+
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeVar
+
+from engine.errors import Cancelled
+
+if TYPE_CHECKING:
+    from engine.media import Frame
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Update:
+    stage: str
+    done: int = 0
+    total: int = 0  # 0 where the stage has no countable steps
+    seconds_left: float | None = None
+    preview: "Frame | None" = None  # an early look at the result, in sRGB
+
+
+class Progress:
+    """Passes updates to a listener. Each report raises `Cancelled` once `cancel` has been called, from any thread."""
+
+    def __init__(self, listener: Callable[[Update], None] = lambda update: None) -> None:
+        self._listener = listener
+        self._cancelled = threading.Event()
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    def report(
+        self,
+        stage: str,
+        done: int = 0,
+        total: int = 0,
+        seconds_left: float | None = None,
+        preview: "Frame | None" = None,
+    ) -> None:
+        if self._cancelled.is_set():
+            raise Cancelled
+        self._listener(Update(stage, done, total, seconds_left, preview))
+
+    def over(self, items: Iterable[T], stage: str, total: int, seconds_after: float = 0) -> Iterator[T]:
+        """Report each item as it passes. `seconds_after` is the expected length of the stages that follow."""
+        start = time.monotonic()
+        self.report(stage, 0, total)
+        for done, item in enumerate(items, 1):
+            yield item
+            pace = (time.monotonic() - start) / done
+            self.report(stage, done, total, pace * max(total - done, 0) + seconds_after)

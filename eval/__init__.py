@@ -1,0 +1,1 @@
+"""Metrics, and running cases through an editor."""

@@ -1,0 +1,1 @@
+"""What people touch: the page, the command line and the Python call."""

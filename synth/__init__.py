@@ -1,0 +1,1 @@
+"""Materials and the pairs made from them."""

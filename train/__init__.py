@@ -1,0 +1,1 @@
+"""Recipes, the data mix, the loop and runs."""
