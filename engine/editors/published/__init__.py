@@ -1,0 +1,1 @@
+"""Other people's editors, run through their diffusers pipelines."""
