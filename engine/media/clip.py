@@ -39,6 +39,7 @@ class Media:
     profile: bytes | None = None  # the ICC profile of the RGB values; None means sRGB
     sound: Path | None = None  # a file whose audio belongs with these frames
     origin: Path | None = None  # the file that these frames come from, which must never be overwritten
+    sound_start: Fraction = Fraction(0)  # the moment in `sound` that plays at time 0
 
     @classmethod
     def of(cls, frames: Sequence[Frame], rate: int | Fraction = 24) -> "Media":
