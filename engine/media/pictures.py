@@ -12,12 +12,13 @@ from pathlib import Path
 
 import numpy as np
 import pillow_heif
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, UnidentifiedImageError
 
 from engine.media import faults
 from engine.media.clip import Frame, Media, Size
 from engine.media.colour import distinct_profile, rendered_in_srgb
 from engine.media.faults import DAMAGED, Unreadable, reading
+from engine.media.orientation import Orientation
 from engine.media.tonemap import Signal
 
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "AVIF", "HEIF", "BMP", "TIFF")  # JPEG opens MPO too
@@ -44,6 +45,7 @@ def read_picture(path: Path) -> Media | None:
         signal = _signal(picture, header)
         if picture.format in ANIMATED and getattr(picture, "is_animated", False):
             return replace(_animation(path, picture, signal), profile=profile)
+        picture.load()
         frame = _pixels(picture, signal, with_alpha=_shows_through(picture))
         return replace(Media.of([frame]), profile=profile)
 
@@ -71,9 +73,9 @@ def _animation(path: Path, picture: Image.Image, signal: Signal) -> Media:
     def decode(_: Size) -> Iterator[Frame]:
         with reading(path), path.open("rb") as file, _decoding():
             for page in _pages(Image.open(file, formats=ANIMATED)):
-                yield _pixels(page.copy(), signal, has_alpha)
+                yield _pixels(page, signal, has_alpha)
 
-    return Media(ImageOps.exif_transpose(picture).size, tuple(times), duration, decode, has_alpha)
+    return Media(Orientation.of_picture(picture).turn(picture.size), tuple(times), duration, decode, has_alpha)
 
 
 def _pages(picture: Image.Image) -> Iterator[Image.Image]:
@@ -87,7 +89,7 @@ def _pages(picture: Image.Image) -> Iterator[Image.Image]:
 
 
 def _shows_through(picture: Image.Image) -> bool:
-    return picture.has_transparency_data and bool(np.min(_alpha(picture)) < 255)
+    return picture.has_transparency_data and bool(np.asarray(_alpha(picture)).min() < 255)
 
 
 def _alpha(picture: Image.Image) -> Image.Image:
@@ -95,13 +97,13 @@ def _alpha(picture: Image.Image) -> Image.Image:
 
 
 def _pixels(picture: Image.Image, signal: Signal, with_alpha: bool) -> Frame:
-    ImageOps.exif_transpose(picture, in_place=True)
     if with_alpha and picture.mode == "RGBA":
         frame = np.array(picture)
     elif with_alpha:
         frame = np.dstack([np.asarray(_colour(picture)), np.asarray(_alpha(picture))])
     else:
         frame = np.array(_colour(picture))
+    frame = Orientation.of_picture(picture).upright(frame)
     return frame if signal.is_srgb else signal.to_srgb(frame.astype(np.uint16) * np.uint16(257))
 
 

@@ -1,47 +1,19 @@
 """Turning a decoded video frame into what a player shows: upright, with square pixels, in sRGB."""
 
-import struct
 from dataclasses import dataclass
 from fractions import Fraction
 
-import cv2
 import numpy as np
 from av import VideoFrame
 from av.video.reformatter import Colorspace, Interpolation, VideoReformatter
 
 from engine.media.clip import Frame, Size
+from engine.media.orientation import Orientation
 from engine.media.tonemap import Signal
 
 # swscale's quicker paths round down, which darkens a clip each time that it is opened and saved.
 EXACT = Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT | Interpolation.FULL_CHR_H_INP
 UNTAGGED = 2  # AVCOL_SPC_UNSPECIFIED
-
-
-@dataclass(frozen=True)
-class Orientation:
-    transposed: bool = False
-    mirrored: bool = False  # left to right, after transposing
-    flipped: bool = False  # top to bottom, after transposing
-
-    @classmethod
-    def of(cls, frame: VideoFrame) -> "Orientation":
-        matrix = frame.side_data.get("DISPLAYMATRIX")
-        if matrix is None:
-            return cls()
-        a, b, _, c, d = struct.unpack_from("5i", bytes(matrix))  # (x, y) is shown at (ax + cy, bx + dy)
-        return cls(True, c < 0, b < 0) if abs(b) > abs(a) else cls(False, a < 0, d < 0)
-
-    def turn(self, size: Size) -> Size:
-        return (size[1], size[0]) if self.transposed else size
-
-    def upright(self, frame: Frame) -> Frame:
-        if self.transposed:
-            frame = cv2.transpose(frame)
-        if self.mirrored:
-            frame = cv2.flip(frame, 1)
-        if self.flipped:
-            frame = cv2.flip(frame, 0)
-        return np.ascontiguousarray(frame)
 
 
 @dataclass(frozen=True)
@@ -54,7 +26,7 @@ class Presentation:
     def of(cls, first: VideoFrame, pixel_aspect: Fraction | None) -> "Presentation":
         # Scalers leave ratios like 1280:1281, which are not worth resampling every pixel for.
         stretch = pixel_aspect if pixel_aspect and abs(pixel_aspect - 1) > 0.01 else 1
-        orientation = Orientation.of(first)
+        orientation = Orientation.of_video(first)
         has_alpha = not first.format.has_palette and any(part.is_alpha for part in first.format.components)
         return cls(orientation.turn((max(1, round(first.width * stretch)), first.height)), has_alpha, orientation)
 

@@ -1,9 +1,9 @@
 """Which frames a video stream shows, and when. Ticks are in the stream's time base."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate
 
 from av import Packet, VideoFrame, VideoStream
 
@@ -44,7 +44,8 @@ def from_packets(stream: VideoStream, packets: Iterable[Packet]) -> Timeline | N
     return Timeline(ticks, _end(stream, ticks, last_length=shown[-1][2]), spans)
 
 
-def from_frames(stream: VideoStream, frames: Iterator[VideoFrame]) -> Timeline:
+def from_frames(stream: VideoStream, frames: Iterable[VideoFrame]) -> Timeline:
+    """The timeline by decoding everything. The frames take its ticks in the order in which they come."""
     stamps, length = [], 0
     for frame in frames:
         stamps.append(frame.pts)
@@ -52,12 +53,9 @@ def from_frames(stream: VideoStream, frames: Iterator[VideoFrame]) -> Timeline:
         faults.check_frame_count(len(stamps))
     if not stamps:
         raise Unreadable(DAMAGED)
-    ticks = sorted(stamp for stamp in stamps if stamp is not None)  # AVI stamps frames in decoding order
-    ticks = ticks or [0]
-    while len(ticks) < len(stamps):
-        ticks.append(ticks[-1] + max(length, 1))
-    for earlier, later in pairwise(range(len(ticks))):
-        ticks[later] = max(ticks[later], ticks[earlier] + 1)
+    known = sorted(stamp for stamp in stamps if stamp is not None) or [0]  # AVI stamps frames in decoding order
+    unstamped = [known[-1] + length * step for step in range(1, len(stamps) - len(known) + 1)]
+    ticks = list(accumulate(known + unstamped, lambda before, tick: max(tick, before + 1)))
     return Timeline(ticks, _end(stream, ticks, length))
 
 

@@ -12,7 +12,7 @@ from engine.media.clip import Frame
 
 REFERENCE_WHITE_NITS = 203  # ITU-R BT.2408
 PEAK_NITS = 1000
-KNEE = 0.5  # light below this share of reference white is left as it is
+KNEE = 0.3  # light below this share of reference white is left as it is
 
 # Linear light in these primaries to linear sRGB.
 GAMUTS: dict[int, NDArray] = {

@@ -62,6 +62,7 @@ class VideoDecoder:
         ticks, spans = self.timeline.ticks, self.timeline.spans
         scaler = VideoReformatter()
         with reading(self.path), _open_track(self.path) as track:
+            stamped: Iterator[tuple[int, VideoFrame]]
             if spans is None:
                 stamped = zip(ticks, track.frames(), strict=False)
             else:

@@ -1,5 +1,6 @@
 """One writer for stills and clips. The suffix picks the format, and a file appears whole or not at all."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -80,7 +81,7 @@ def _save_still(media: Media, path: Path, form: StillFormat) -> None:
 
 
 def _same_file(source: Path, path: Path) -> bool:
-    path = path.resolve()  # "new/../photo.png" does not exist until its folder is made
+    path = Path(os.path.realpath(path))  # "new/../photo.png" does not exist until its folder is made
     return source.exists() and path.exists() and source.samefile(path)
 
 
