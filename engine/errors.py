@@ -6,7 +6,11 @@ class UserError(ValueError):
 
 
 class Refusal(UserError):
-    """The editor understood that it should not go on: the object is absent, or the edit is beyond it."""
+    """The editor will not go on, as when the object is absent. It says why, and what would work."""
+
+
+class Beyond(Refusal):
+    """The edit makes sense, but this editor cannot do it. Another may."""
 
 
 class ModelUnavailable(UserError):

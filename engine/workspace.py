@@ -1,9 +1,12 @@
 """Where the user's materials, runs and settings live."""
 
 import os
+import re
 from pathlib import Path
 
 import platformdirs
+
+from engine.errors import UserError
 
 
 def home() -> Path:
@@ -20,3 +23,14 @@ def materials_folder() -> Path:
 
 def runs_folder() -> Path:
     return home() / "runs"
+
+
+def run_checkpoint(name: str) -> Path:
+    if not re.fullmatch(r"\w[\w.-]{0,99}", name):
+        raise UserError(f"{name!r} cannot name a run. Use letters, digits, dots, hyphens and underscores.")
+    return runs_folder() / name / "editor.safetensors"
+
+
+def run_names() -> list[str]:
+    """The runs that have weights to edit with."""
+    return sorted(path.parent.name for path in runs_folder().glob("*/editor.safetensors"))

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
+from engine.errors import UserError
 from engine.geometry import Box, Selection
 from engine.material import MaterialSource
-from engine.media import Frame, Mask, Media
+from engine.media import Frame, Mask, Media, default_suffix, write
 from engine.progress import Progress
 from engine.spool import Spool
 
@@ -47,10 +48,16 @@ class Result:
     provenance: Provenance
     understood: tuple[str, ...] = ()  # each step of the instruction, in plain words
     chosen: tuple[Chosen, ...] = ()
+    made_transparent: bool = False  # by the edit, so that a format without alpha would undo it
+
+    @property
+    def suffix(self) -> str:
+        """Of a file that holds the whole result."""
+        return ".webm" if self.made_transparent and not self.media.is_still else default_suffix(self.media)
 
     def save(self, path: str | Path, progress: Progress | None = None) -> Path:
-        from engine.media import write
-
+        if self.made_transparent and Path(path).suffix.lower() in (".jpg", ".jpeg", ".mp4"):
+            raise UserError(f"{Path(path).suffix} cannot hold a transparent background. Save it as {self.suffix}.")
         return write(self.media, path, progress)
 
 
@@ -58,14 +65,18 @@ class Editor(Protocol):
     def edit(self, request: Request, progress: Progress) -> Result: ...
 
 
+def masks_for(source: Media, masks: Callable[[], Iterator[Mask]]) -> Media:
+    """Masks with the size and timing of `source`."""
+    return replace(source, profile=None, sound=None).with_frames(masks, has_alpha=False)
+
+
 def lazily(
     source: Media, draw: Callable[[], Iterator[tuple[Frame, Mask]]], has_alpha: bool | None = None
 ) -> tuple[Media, Media]:
     """The media and region of a result whose frames `draw` makes. A still is drawn now, a clip as it is read."""
-    masks = replace(source, has_alpha=False, profile=None, sound=None)
     if source.is_still:
         frame, mask = next(draw())
-        return source.with_frames(lambda: iter([frame]), has_alpha), masks.with_frames(lambda: iter([mask]))
+        return source.with_frames(lambda: iter([frame]), has_alpha), masks_for(source, lambda: iter([mask]))
     regions = Spool()
 
     def frames() -> Iterator[Frame]:
@@ -77,4 +88,4 @@ def lazily(
     def region() -> Iterator[Mask]:
         return iter(regions) if len(regions) == len(source) else (mask for _, mask in draw())
 
-    return source.with_frames(frames, has_alpha), masks.with_frames(region)
+    return source.with_frames(frames, has_alpha), masks_for(source, region)

@@ -1,0 +1,127 @@
+"""Every editor by name. Importing this loads neither torch nor any model."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine import workspace
+from engine.editors.base import Editor, Request, Result
+from engine.editors.published import weights
+from engine.editors.published.table import PUBLISHED
+from engine.editors.unchanged import Unchanged
+from engine.errors import UserError
+from engine.geometry import Selection
+from engine.media import Frame, Media, from_srgb, srgb
+from engine.progress import Progress
+
+DEFAULT = "auto"
+LONGEST_INSTRUCTION = 2000
+MOST_POINTS = 64
+_BUILT_IN = {
+    "auto": "Picks the best editor on this machine for the kind of edit.",
+    "layers": "Finds the object and edits it at full resolution.",
+    "dreamve": "The compact trained editor: colours, masks and plain backgrounds.",
+}
+
+
+@dataclass(frozen=True)
+class Listing:
+    name: str
+    summary: str
+    ready: bool = True  # if not, `download` makes it so
+    gigabytes: float | None = None
+    licence: str | None = None
+
+
+def listings() -> list[Listing]:
+    return [
+        *(Listing(name, summary) for name, summary in _BUILT_IN.items()),
+        *(Listing(f"dreamve:{run}", f"Your training run {run}.") for run in workspace.run_names()),
+        *(
+            Listing(row.name, row.summary, weights.local_folder(row) is not None, row.gigabytes, row.licence)
+            for row in PUBLISHED.values()
+        ),
+        Listing("unchanged", "Returns the source: the baseline of every comparison."),
+    ]
+
+
+def download(name: str, progress: Progress) -> None:
+    if name not in PUBLISHED:
+        raise UserError(f"{name!r} is not an editor to download. Those are: {', '.join(PUBLISHED)}.")
+    weights.download(PUBLISHED[name], progress)
+
+
+def find_editor(name: str) -> Editor:
+    family, _, run = name.strip().partition(":")
+    match family.lower(), run:
+        case "unchanged", "":
+            return Unchanged()
+        case "auto", "":
+            from engine.editors.auto import Auto
+
+            return Auto(find_editor)
+        case "layers", "":
+            from engine.editors.layers.editor import LayersEditor
+
+            return LayersEditor()
+        case "dreamve", _ if not run or run in workspace.run_names():
+            from engine.editors.dreamve.editor import DreamVE
+
+            return DreamVE(run or None)
+        case published, "" if published in PUBLISHED:
+            weights.require_folder(PUBLISHED[published])
+            from engine.editors.published.editor import PublishedEditor
+            from engine.editors.selective import Selective
+
+            return Selective(PublishedEditor(PUBLISHED[published]))
+    raise UserError(f"There is no editor {name!r}. Choose one of: {', '.join(row.name for row in listings())}.")
+
+
+def run_editor(editor: Editor, request: Request, progress: Progress) -> Result:
+    """The one way in to any editor: checks the request, gives the editor sRGB, and times it."""
+    start = time.monotonic()
+    _check(request)
+    source = request.media
+    reference = None if request.reference is None else srgb(request.reference)
+    result = editor.edit(replace(request, media=srgb(source), reference=reference), progress)
+    media = result.media if source.profile is None else _in_profile_of(source, result)
+    provenance = replace(result.provenance, seed=request.seed, seconds=time.monotonic() - start)
+    return replace(result, media=media, provenance=provenance)
+
+
+def _check(request: Request) -> None:
+    if not request.instruction.strip():
+        raise UserError('Type what to change, such as "make the dog blue".')
+    if len(request.instruction) > LONGEST_INSTRUCTION:
+        raise UserError(f"The instruction is longer than {LONGEST_INSTRUCTION:,} characters.")
+    if not 0 <= request.seed < 2**32:
+        raise UserError(f"The seed must be from 0 to {2**32 - 1}.")
+    if request.selection:
+        _check_selection(request.selection, request.media)
+
+
+def _check_selection(selection: Selection, media: Media) -> None:
+    width, height = media.size
+    if not 0 <= selection.frame < len(media):
+        raise UserError(f"The selection is on frame {selection.frame}, but the frames go from 0 to {len(media) - 1}.")
+    if len(selection.points) > MOST_POINTS:
+        raise UserError(f"A selection holds at most {MOST_POINTS} clicks.")
+    if not (selection.box or any(point.inside for point in selection.points)):
+        raise UserError("The selection needs a box, or a click on the object.")
+    on_picture = all(0 <= point.x <= width and 0 <= point.y <= height for point in selection.points)
+    if not on_picture or (selection.box and not selection.box.within(media.size).area >= 1):
+        raise UserError(f"The selection is empty or lies outside the picture, which is {width}×{height}.")
+
+
+def _in_profile_of(source: Media, result: Result) -> Media:
+    """The result in the source's own colours, with what was not edited taken straight from it."""
+
+    def frames() -> Iterator[Frame]:
+        for own, edited, region in zip(source.frames(), result.media.frames(), result.region.frames(), strict=True):
+            frame = from_srgb(edited, source.profile).copy()
+            np.copyto(frame[..., :3], own[..., :3], where=region[..., None] == 0)
+            yield frame
+
+    return source.with_frames(frames, result.media.has_alpha)

@@ -1,0 +1,34 @@
+"""Giving an object another colour while keeping its shading and texture."""
+
+import cv2
+import numpy as np
+
+from engine.language.colours import RGB
+from engine.layers.scene import Tone
+from engine.media import Frame
+
+LUMA = (0.299, 0.587, 0.114)
+
+
+def repaint(pixels: Frame, tone: Tone, colour: RGB) -> Frame:
+    """Map brightness onto a ramp from shadow through `colour` to highlight, with the object's mean near `colour`."""
+    brightness = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    return cv2.applyColorMap(brightness, _ramp(tone, colour).round().astype(np.uint8)[:, None])
+
+
+def _ramp(tone: Tone, colour: RGB) -> np.ndarray:
+    paint = np.array(colour, float)
+    level = float(paint @ LUMA)
+    vivid = min(np.ptp(paint) / 128, 1)
+    # Vivid paint keeps a trace of its hue even in the deepest shadow and the brightest highlight.
+    darkest, lightest = 0.16 * level * vivid, 255 - 0.2 * (255 - level) * vivid
+    room = np.clip(0.8 * tone.spread, 22, 0.35 * (lightest - darkest))
+    centre = np.clip(level, darkest + room, lightest - room)
+    # The same shading spans more levels on bright paint than on dark.
+    contrast = np.clip(np.sqrt((centre + 20) / (tone.mean + 20)), 0.75, 1.5)
+    shading = contrast * (np.arange(256) - tone.mean)
+    reach = np.where(shading < 0, centre - darkest, lightest - centre)
+    shade = (centre + reach * np.tanh(shading / reach))[:, None]
+    shadows = paint * shade / max(level, 1)
+    highlights = paint + (255 - paint) * (shade - level) / max(255 - level, 1)
+    return np.where(shade < level, shadows, highlights).clip(0, 255)

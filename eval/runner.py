@@ -1,0 +1,70 @@
+"""Running cases through an editor, into a folder."""
+
+import json
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Literal
+
+from engine.editors.base import Result
+from engine.errors import Cancelled, Refusal, UserError
+from engine.files import atomic
+from engine.progress import Progress
+from eval.cases import BadRow, Case, read_cases
+
+RESULTS = "results.jsonl"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    id: str
+    status: Literal["edited", "refused", "failed"]
+    message: str
+    file: str | None = None
+    editor: str | None = None
+
+
+def run_cases(
+    cases_file: Path,
+    folder: Path,
+    edit: Callable[[Case], Result],
+    progress: Progress,
+    other_inputs: Sequence[Path] = (),
+) -> Iterator[Outcome]:
+    """Write each result, and a row for each case in results.jsonl. One bad case does not stop the rest."""
+    rows = read_cases(cases_file)
+    inputs = {os.path.realpath(row.source) for row in rows if isinstance(row, Case) and "\0" not in str(row.source)}
+    inputs.update(map(os.path.realpath, [cases_file, *other_inputs]))
+
+    def free(path: Path) -> Path:
+        if os.path.realpath(path) in inputs:
+            raise UserError(f"Writing {path} would overwrite an input. Choose another folder.")
+        return path
+
+    log = free(folder / RESULTS)
+    folder.mkdir(parents=True, exist_ok=True)
+    outcomes = []
+    try:
+        for row in progress.over(rows, "Editing", len(rows)):
+            if isinstance(row, BadRow):
+                outcomes.append(Outcome(row.id, "failed", row.message))
+            else:
+                outcomes.append(_run(row, edit, lambda name: free(folder / name)))
+            yield outcomes[-1]
+    finally:
+        with atomic(log) as scratch:
+            scratch.write_text("".join(json.dumps(asdict(outcome)) + "\n" for outcome in outcomes))
+
+
+def _run(case: Case, edit: Callable[[Case], Result], destination: Callable[[str], Path]) -> Outcome:
+    try:
+        result = edit(case)
+        path = result.save(destination(case.id + result.suffix))
+        return Outcome(case.id, "edited", "; ".join(result.understood), path.name, result.provenance.editor)
+    except Cancelled:
+        raise
+    except Refusal as refusal:
+        return Outcome(case.id, "refused", str(refusal))
+    except Exception as error:  # whatever one case does, the rest must run
+        return Outcome(case.id, "failed", str(error) if isinstance(error, UserError) else repr(error))

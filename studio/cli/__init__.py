@@ -1,0 +1,51 @@
+"""The `dreamve` command. Each command imports what it needs as it runs, so that help comes at once."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from engine.errors import Cancelled, UserError
+from studio.cli import doctor, editing, training
+from studio.cli.console import complain
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+@app.callback(invoke_without_command=True)
+def _default(context: typer.Context) -> None:
+    """Edit photos and videos by instruction, and train editors. Without a command, opens the studio."""
+    if context.invoked_subcommand is None:
+        studio()
+
+
+@app.command()
+def studio(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int | None, typer.Option(min=1, max=65535, help="By default, the first free from 7860.")] = None,
+    browser: Annotated[bool, typer.Option(help="Open the page in the browser.")] = True,
+) -> None:
+    """Open the studio."""
+    from studio.page.server import serve
+
+    serve(host, port, open_browser=browser)
+
+
+app.command()(editing.edit)
+app.add_typer(training.materials, name="materials")
+app.command()(training.train)
+app.command()(doctor.download)
+app.command()(doctor.doctor)
+
+
+def main() -> None:
+    try:
+        app()
+    except UserError as error:
+        complain(str(error))
+        sys.exit(1)
+    except OSError as error:
+        complain(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+        sys.exit(1)
+    except Cancelled:
+        sys.exit(130)

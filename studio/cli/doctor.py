@@ -1,0 +1,52 @@
+"""`dreamve doctor` and `dreamve download`."""
+
+from typing import Annotated
+
+import typer
+
+from studio.cli.console import progress_bar
+
+
+def doctor() -> None:
+    """Show the device, the memory, and which models and editors are ready."""
+    import psutil
+    import torch
+
+    from engine import workspace
+    from engine.editors.registry import listings
+    from engine.models import hub, loader
+    from engine.settings import load_settings
+
+    device, memory = loader.device(), psutil.virtual_memory()
+    print(f"Workspace  {workspace.home()}")
+    print(f"Device     {device.type}, {str(loader.dtype()).removeprefix('torch.')}, {torch.get_num_threads()} threads")
+    print(f"Memory     {memory.available / 1e9:.1f} of {memory.total / 1e9:.1f} GB free")
+    if device.type == "cuda":
+        free, total = torch.cuda.mem_get_info()
+        print(f"GPU        {torch.cuda.get_device_name()}, {free / 1e9:.1f} of {total / 1e9:.1f} GB free")
+    print("\nModels")
+    for role, name in load_settings().models:
+        print(f"  {role:18}{'ready' if hub.find_local(name) else 'not here yet':14}{name}")
+    print("\nEditors")
+    for row in listings():
+        needs = f"dreamve download {row.name} ({row.gigabytes} GB; {row.licence})"
+        print(f"  {row.name:17} {'ready' if row.ready else 'not here yet':14}{row.summary if row.ready else needs}")
+
+
+def download(
+    editor: Annotated[
+        str | None, typer.Argument(help="A published editor. By default, the CPU editors' models.")
+    ] = None,
+) -> None:
+    """Download models ahead of use, as before going offline."""
+    from engine.editors import registry
+    from engine.models import hub
+    from engine.settings import Models
+
+    with progress_bar() as progress:
+        if editor:
+            registry.download(editor, progress)
+        else:
+            for role in progress.over(Models.model_fields, "Downloading", len(Models.model_fields)):
+                hub.fetch(role)
+    print(f"{editor or 'Every model of the CPU editors'} is ready.")

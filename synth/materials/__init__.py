@@ -1,0 +1,1 @@
+"""The library of photos and objects that collages are made from."""

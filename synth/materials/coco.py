@@ -1,0 +1,114 @@
+"""Reading COCO instance annotations."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from pycocotools import mask as rle
+from pydantic import BaseModel, PositiveInt, ValidationError
+
+from engine.errors import UserError
+from engine.files import first_problem, read_text
+from engine.media import Mask, Size, resize
+from synth.materials.library import Annotation
+
+
+class _RunLengths(BaseModel):
+    size: tuple[PositiveInt, PositiveInt]
+    counts: str | list[int]
+
+
+class _Instance(BaseModel):
+    image_id: int | str
+    category_id: int | str
+    segmentation: list[list[float]] | _RunLengths | None = None
+    iscrowd: bool = False
+
+
+class _Image(BaseModel):
+    id: int | str
+    file_name: str
+    width: PositiveInt
+    height: PositiveInt
+    license: int | str | None = None
+    captions: list[str] = []
+
+
+class _Named(BaseModel):
+    id: int | str
+    name: str
+    supercategory: str | None = None
+
+
+class _File(BaseModel):
+    images: list[_Image]
+    annotations: list[_Instance]
+    categories: list[_Named]
+    licenses: list[_Named] = []
+
+
+@dataclass(frozen=True)
+class CocoPhoto:
+    file_name: str
+    size: Size
+    caption: str
+    licence: str
+    instances: list[tuple[_Instance, _Named]]
+
+    def annotations(self, size: Size) -> list[Annotation]:
+        """The objects' masks for this photo when it is `size`."""
+        if abs(size[0] * self.size[1] / (size[1] * self.size[0]) - 1) > 0.02:
+            raise UserError(f"its masks were drawn on a picture of another shape, {self.size[0]}×{self.size[1]}")
+        found = (
+            Annotation(
+                name=" ".join(category.name.lower().replace("_", " ").split()),
+                mask=resize(self._mask(instance), size),
+                family=category.supercategory or "",
+                crowd=instance.iscrowd,
+            )
+            for instance, category in self.instances
+        )
+        return [annotation for annotation in found if annotation.mask.any()]
+
+    def _mask(self, instance: _Instance) -> Mask:
+        width, height = self.size
+        shape = instance.segmentation
+        if isinstance(shape, _RunLengths):
+            runs = {"size": list(shape.size), "counts": shape.counts}
+            if shape.size != (height, width):
+                raise UserError("one of its masks has another size than the photo")
+            encoded = runs if isinstance(shape.counts, str) else rle.frPyObjects(runs, height, width)
+        elif polygons := [polygon for polygon in shape or [] if len(polygon) >= 6]:
+            encoded = rle.merge(rle.frPyObjects(polygons, height, width))
+        elif shape:
+            return np.zeros((height, width), np.uint8)
+        else:
+            raise UserError("one of its objects has a box but no mask")
+        return np.ascontiguousarray(rle.decode(encoded)) * 255
+
+
+def read_coco(path: Path) -> list[CocoPhoto]:
+    try:
+        coco = _File.model_validate_json(read_text(path))
+    except ValidationError as error:
+        raise UserError(f"{path.name} is not a COCO instances file: {first_problem(error)}") from None
+    categories = {str(category.id): category for category in coco.categories}
+    licences = {str(licence.id): licence.name for licence in coco.licenses}
+    instances = defaultdict(list)
+    for number, instance in enumerate(coco.annotations, 1):
+        if str(instance.category_id) not in categories:
+            raise UserError(
+                f"{path.name}: annotation {number} has category {instance.category_id}, which is not listed."
+            )
+        instances[str(instance.image_id)].append((instance, categories[str(instance.category_id)]))
+    return [
+        CocoPhoto(
+            file_name=image.file_name.replace("\\", "/"),
+            size=(image.width, image.height),
+            caption=image.captions[0] if image.captions else "",
+            licence=licences.get(str(image.license), ""),
+            instances=instances[str(image.id)],
+        )
+        for image in coco.images
+    ]
