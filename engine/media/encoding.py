@@ -85,7 +85,7 @@ def _schedule(media: Media) -> tuple[Fraction, dict[int, int]]:
 
 
 def _add_video_stream(output: OutputContainer, media: Media, form: ClipFormat, clock: Fraction) -> VideoStream:
-    rate = (len(media) / media.duration).limit_denominator(1001)
+    rate = max((len(media) / media.duration).limit_denominator(1001), Fraction(1))  # only a hint to the encoder
     stream = cast(VideoStream, output.add_stream(form.encoder, rate, form.encoder_options, time_base=clock))
     codec = stream.codec_context
     codec.width, codec.height = (side + side % 2 if form.needs_even_size else side for side in media.size)

@@ -76,7 +76,8 @@ def _copied(packets: Iterator[Packet], start: Fraction, target: AudioStream) -> 
 def _encoded(frames: Iterator[AudioFrame], start: Fraction, target: AudioStream) -> Iterator[Packet]:
     # Silence fills a late start and any gap, and whatever precedes time 0 is trimmed.
     in_step = {"async": "1", "first_pts": "0", "min_hard_comp": "0.02"}
-    resampler = AudioResampler(target.format, target.layout, SAMPLE_RATE, options=in_step)
+    # Without a frame size, PyAV skips the resampler and these options when the formats already match.
+    resampler = AudioResampler(target.format, target.layout, SAMPLE_RATE, frame_size=1024, options=in_step)
     for frame in frames:
         if frame.pts is not None and frame.time_base is not None:
             frame.pts -= round(start / frame.time_base)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import av
 import numpy as np
 import pytest
@@ -34,8 +36,7 @@ def test_srgb_converts_the_values(tmp_path):
 
 
 def test_a_clip_with_a_profile_is_written_in_srgb(tmp_path):
-    frames = [flat(ORANGE_IN_P3)] * 2
-    media = Media((64, 48), Media.of(frames).times, Media.of(frames).duration, lambda _: iter(frames), profile=P3)
+    media = replace(Media.of([flat(ORANGE_IN_P3)] * 2), profile=P3)
     assert difference(read(write(media, tmp_path / "out.mp4")).first(), flat(ORANGE_IN_SRGB)) < 2
 
 
