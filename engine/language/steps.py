@@ -26,6 +26,7 @@ class Kind(StrEnum):
 
 
 Side = Literal["left", "right", "top", "bottom", "middle"]
+Level = Literal["top", "bottom"]
 Which = Side | Literal["largest", "smallest", "front", "back"]
 Relation = Literal["on", "in", "above", "below", "beside", "left of", "right of", "in front of", "behind", "with"]
 
@@ -43,6 +44,7 @@ class Subject:
     relation: Relation | None = None  # how it stands to `anchor`: "the dirt on the train", "the man with a hat"
     anchor: "Subject | None" = None
     part_of: "Subject | None" = None  # "the dog's collar", "the door of the car", "the dirt from the train"
+    level: Level | None = None  # of a corner, whose other half is `which`: "the cup in the top left"
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,9 @@ class Place:
     side: Side | None = None
     relation: Relation | None = None
     anchor: Subject | None = None
+    level: Level | None = None  # of a corner, whose other half is `side`: "in the top left"
+    depth: Literal["front", "back"] | None = None  # "in the foreground", "in the distance"
+    reach: Literal["slight", "far"] | None = None  # of a move: "a bit to the left", "all the way up"
 
 
 @dataclass(frozen=True)
@@ -67,3 +72,5 @@ class Step:
     change: int | None = None  # COUNT: how many more, or fewer if negative
     backdrop: Literal["blur", "transparent", "picture"] | None = None  # BACKGROUND without a colour
     text: str | None = None  # the words to write, as typed
+    old_text: str | None = None  # the words to remove or replace, if the instruction gives them
+    follows: bool = False  # `subject` comes from an earlier step, as for the "it" of "enlarge the cup and paint it red"

@@ -1,0 +1,79 @@
+"""The small closed classes of words that phrases are built with."""
+
+from typing import TypeVar
+
+from engine.language.steps import Relation, Side, Which
+
+T = TypeVar("T")
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def _phrases(table: dict[T, str]) -> dict[tuple[str, ...], T]:
+    return {tuple(phrase.split()): value for value, phrases in table.items() for phrase in phrases.split(",")}
+
+
+_RELATIONS: dict[Relation, str] = {
+    "on": "on, onto, on to, upon, atop, on top of, on the top of, to the top of, at the top of, to, riding, across",
+    "in": "in, into, inside, inside of, within, in the middle of, in the center of, in the centre of",
+    "above": "above, over",
+    "below": "under, below, beneath, underneath, at the bottom of",
+    "beside": """next to, beside, besides, near, near to, nearby, by, close to, closer to, alongside, at, against,
+        along, at the end of, on the side of, at the side of, towards, toward""",
+    "in front of": "in front of, infront of",
+    "behind": "behind",
+    "with": "with, wearing, holding, carrying",
+}
+for _side in ("left", "right"):
+    _ways = [f"{to} {_side} {side} of" for to in ("to the", "on the", "at the", "") for side in ("", "side")]
+    _RELATIONS["left of" if _side == "left" else "right of"] = ",".join(_ways)
+RELATIONS = _phrases(_RELATIONS)
+OWNED_BY = _phrases({True: "of, from, off, off of, out of"})
+
+SIDES: dict[str, Side] = {
+    **dict.fromkeys(_words("left leftmost leftwards leftward left-hand"), "left"),
+    **dict.fromkeys(_words("right rightmost rightwards rightward right-hand"), "right"),
+    **dict.fromkeys(_words("top topmost upper up upwards upward higher raise overhead"), "top"),
+    **dict.fromkeys(_words("bottom lower down downwards downward"), "bottom"),
+    **dict.fromkeys(_words("middle center centre central"), "middle"),
+}
+FRONT = _words("front foreground nearest closest nearer")
+BACK = _words("back background distance rear farthest furthest")
+RANKS: dict[str, Which] = {
+    **dict.fromkeys(_words("biggest largest bigger larger tallest taller"), "largest"),
+    **dict.fromkeys(_words("smallest smaller tiniest shortest shorter"), "smallest"),
+    **dict.fromkeys(FRONT, "front"),
+    **dict.fromkeys(BACK, "back"),
+    **SIDES,
+}
+# Ways of picking one thing out that a Subject cannot hold.
+UNRANKED = _words("first second third fourth fifth last other another next same remaining half most rest between")
+EXCEPTIONS = _words("except not no without but than excluding unless if or")
+REGION_GLUE = _words("on at to in into near towards toward over from the a side hand corner edge far very part and of")
+
+PICTURE = _words("picture photo image video clip scene shot frame pic photograph footage")
+BACKDROP = _words("background backdrop bg foreground surroundings scenery everything anything nothing")
+ARTICLES = _words("the a an this that these those my our your any some")
+EVERY = _words("all both every each")
+SEVERAL = _words("few several many multiple lots")
+OWNERS = {"his": "person", "her": "person", "their": "person"}
+PRONOUNS = _words("it them him her he she they")
+POINTING = _words("this that these those selection selected marked clicked")
+VAGUE = _words("one thing object item area region part what i")
+PEOPLE = _words("everyone everybody crowd couple")
+GROUPS = _words("pair bunch group herd flock row pile stack couple set lot")
+CONTAINERS = _words("glass cup mug bowl plate bottle box bag basket vase jar can pot pan tray bucket jug pitcher")
+LINKS = _words("that which who is are 's")
+RESTING = _words(
+    """sitting standing lying laying resting parked flying floating hanging walking perched swimming growing placed
+    located"""
+)
+WORN = _words(
+    """shirt t-shirt tshirt jacket coat dress skirt sweater hoodie suit tie scarf hat cap helmet beanie crown mask glove
+    shoe boot sock vest apron uniform jersey blouse top belt necklace bracelet earring collar cape costume wig bandana
+    wetsuit raincoat bikini headband glasses sunglasses goggles jeans pants trousers shorts clothes clothing outfit
+    pajamas sneaker leggings beret tuxedo gown robe spectacle sandal"""
+)
+CONNECTIVES = _words(", . ; ! ? & and then also but plus so")
