@@ -1,0 +1,40 @@
+"""Everything under /studio/. Gradio's own uploads share one cache and go by server path, so the page uses these."""
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.types import Scope
+
+from engine.errors import UserError
+from studio.page import media_routes
+from studio.page.edit import routes as edit_routes
+from studio.page.failures import explain
+from studio.page.shell import STATIC
+from studio.page.visits import Visits
+
+
+class _FreshFiles(StaticFiles):
+    """Browsers ask before reusing these, or an upgraded studio would run last week's scripts."""
+
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers["Cache-Control"] = "no-cache"
+        return response
+
+
+def build_backend(visits: Visits, public: bool) -> FastAPI:
+    backend = FastAPI(openapi_url=None)
+    backend.state.visits = visits
+    backend.state.public = public
+    backend.include_router(media_routes.router)
+    backend.include_router(edit_routes.router)
+    backend.mount("/static", _FreshFiles(directory=STATIC))
+    for kind in (UserError, RequestValidationError, Exception):
+        backend.add_exception_handler(kind, _answer_failure)
+    return backend
+
+
+def _answer_failure(request: Request, error: Exception) -> JSONResponse:
+    failure = explain(error)
+    return JSONResponse({"failure": failure}, 500 if failure["kind"] == "fault" else 400)

@@ -1,0 +1,95 @@
+"""Starting and stopping the studio."""
+
+import ipaddress
+import logging
+import signal
+import threading
+import time
+import webbrowser
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+
+from starlette.middleware import Middleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.routing import Mount
+
+from engine.errors import UserError
+from engine.media.faults import MAX_FILE_BYTES
+from studio.page import shell
+from studio.page.backend import build_backend
+from studio.page.theme import theme
+from studio.page.visits import Visits
+
+log = logging.getLogger(__name__)
+
+
+def serve(host: str, port: int | None, open_browser: bool, public: bool = False) -> None:
+    """Run until interrupted. A `public` demo may listen on any address, and downloads no editors."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), running(host, port, public) as url:
+        print(f"DreamVE Studio is at {url} (Ctrl-C stops it)", flush=True)
+        threading.Thread(target=_warm_up, name="warm-up", daemon=True).start()
+        if open_browser:
+            webbrowser.open(url)
+        while True:
+            time.sleep(3600)
+
+
+@contextmanager
+def running(host: str, port: int | None, public: bool = False) -> Iterator[str]:
+    """The studio's address, for as long as the block lasts."""
+    if not (public or _is_loopback(host)):
+        raise UserError(
+            f"The studio has no logins yet, so it will not listen on {host or 'every address'}. Use 127.0.0.1, "
+            "and reach it from another machine through a tunnel: ssh -L 7860:127.0.0.1:7860 THIS_MACHINE"
+        )
+    host = f"[{host}]" if ":" in host else host
+    # Another site's name, pointed at this machine, must not pass for the studio's own.
+    names = ["*"] if public else [host, "127.0.0.1", "localhost"]
+    with closing(Visits()) as visits:
+        page = shell.build_page()
+        try:
+            _, url, _ = page.launch(
+                server_name=host,
+                server_port=port,
+                app_kwargs={
+                    "routes": [Mount("/studio", build_backend(visits, public))],
+                    "middleware": [Middleware(TrustedHostMiddleware, allowed_hosts=names)],
+                },
+                theme=theme(),
+                head=shell.HEAD,
+                favicon_path=shell.ICON,
+                footer_links=[],
+                max_file_size=MAX_FILE_BYTES,
+                prevent_thread_lock=True,
+                quiet=True,
+                share=False,
+                ssr_mode=False,
+                mcp_server=False,
+                run_history=False,
+                enable_monitoring=False,
+            )
+        except OSError as error:
+            taken = f"Port {port} is in use or not allowed" if port else "No port from 7860 on is free"
+            raise UserError(f"{taken}. Choose another with --port.") from error
+        try:
+            yield url
+        finally:
+            visits.end_all()  # a running job would hold its connection, and so the server, open
+            page.close(verbose=False)
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _warm_up() -> None:
+    try:
+        from engine.editors.warmup import warm_up
+
+        warm_up()
+    except Exception:
+        log.exception("The models could not be loaded ahead of the first edit")

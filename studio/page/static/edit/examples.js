@@ -1,0 +1,12 @@
+import { element, icon } from "../dom.js";
+import { address, request } from "../server.js";
+
+export async function listExamples(list, onChoose) {
+  const card = (example) => {
+    const picture = element("img", { src: address(`examples/${example.name}/thumbnail`), alt: "", draggable: false });
+    const badge = example.isClip ? [element("span", { className: "badge" }, icon("play"), "Clip")] : [];
+    const caption = element("span", { className: "caption" }, example.instruction);
+    return element("li", {}, element("button", { onclick: () => onChoose(example) }, picture, ...badge, caption));
+  };
+  list.replaceChildren(...(await request("examples")).map(card));
+}

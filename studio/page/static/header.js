@@ -1,0 +1,5 @@
+import { parts } from "./dom.js";
+
+export function mount(root) {
+  parts(root).theme.onclick = () => document.body.classList.toggle("dark");
+}

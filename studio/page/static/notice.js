@@ -1,0 +1,20 @@
+import { element, icon } from "./dom.js";
+import { Failure } from "./server.js";
+
+/** One line about what did not happen. A refusal reads as advice, and anything else as an error. */
+export class Notice {
+  element = element("div", { className: "notice", role: "alert" });
+
+  show(error) {
+    if (!(error instanceof Failure)) console.error(error);
+    if (error.kind === "cancelled") return;
+    const dismiss = element("button", { type: "button", className: "quiet", ariaLabel: "Dismiss" }, icon("close"));
+    dismiss.onclick = () => this.clear();
+    this.element.dataset.kind = error.kind ?? "fault";
+    this.element.replaceChildren(element("p", {}, error.message), dismiss);
+  }
+
+  clear() {
+    this.element.replaceChildren();
+  }
+}

@@ -1,0 +1,52 @@
+import { element, parts, setText } from "./dom.js";
+import { span } from "./format.js";
+
+const MARKUP = `
+  <span class="stage-name" data-part="stage" role="status"></span>
+  <span class="subdued" data-part="left"></span>
+  <button type="button" data-part="cancel">Cancel</button>
+  <div class="bar" data-part="bar" role="progressbar" aria-label="Progress"><div></div></div>`;
+
+/** The stage, bar, time left and cancel button of one piece of work at a time. */
+export class ProgressBar {
+  #parts;
+  #running = null;
+
+  constructor() {
+    this.element = element("div", { className: "progress", innerHTML: MARKUP, hidden: true });
+    this.#parts = parts(this.element);
+    this.#parts.cancel.onclick = () => this.cancel();
+  }
+
+  get isBusy() {
+    return this.#running !== null;
+  }
+
+  cancel() {
+    this.#running?.abort();
+  }
+
+  /** Shows `work({ signal, onProgress })` while it runs, and cancels whatever ran before. */
+  async run(stage, work) {
+    this.cancel();
+    const running = (this.#running = new AbortController());
+    this.#show({ stage });
+    this.element.hidden = false;
+    try {
+      return await work({ signal: running.signal, onProgress: (progress) => this.#show(progress) });
+    } finally {
+      if (this.#running === running) {
+        this.#running = null;
+        this.element.hidden = true;
+      }
+    }
+  }
+
+  #show({ stage, fraction = null, secondsLeft = null }) {
+    const { stage: name, left, bar } = this.#parts;
+    setText(name, stage);
+    setText(left, secondsLeft >= 1 ? `${span(secondsLeft)} left` : "");
+    bar.ariaValueNow = fraction === null ? null : Math.round(fraction * 100);
+    bar.style.setProperty("--fraction", fraction ?? 0);
+  }
+}

@@ -1,0 +1,82 @@
+import { element } from "../dom.js";
+import { Failure, job } from "../server.js";
+import { mediaAddress, mediaPath } from "../visit.js";
+
+const unshowable = (media) => new Failure({ kind: "fault", message: `Cannot show ${media.name} here.` });
+
+/** One photo or clip. A clip shows frames from the server until a playable copy has been made. */
+export class Layer {
+  video = null;
+  #picture = element("img", { alt: "", draggable: false });
+  #wanted = 0;
+  #fetching = false;
+  #preparing = null;
+  #closing = new AbortController();
+
+  constructor(media) {
+    this.media = media;
+    this.element = element("div", { className: "layer" }, this.#picture);
+    this.prepared = 0;
+  }
+
+  async showFrame(index) {
+    this.#wanted = index;
+    if (this.video) this.video.currentTime = this.#middleOf(index);
+    else if (!this.#fetching) await this.#fetchFrames();
+  }
+
+  /** Resolves once `video` can play. */
+  prepare() {
+    this.#preparing ??= this.#loadVideo().catch((failure) => {
+      this.#preparing = null;
+      throw failure;
+    });
+    return this.#preparing;
+  }
+
+  close() {
+    this.#closing.abort();
+    this.video?.removeAttribute("src");
+    this.video?.load(); // frees the decoder and the connection
+    this.element.remove();
+  }
+
+  // Clear of both neighbours, whichever way the player rounds.
+  #middleOf(index) {
+    const { times, duration } = this.media;
+    return (times[index] + (times[index + 1] ?? duration)) / 2;
+  }
+
+  // One request at a time, so that scrubbing skips the frames that it has already passed.
+  async #fetchFrames() {
+    this.#fetching = true;
+    try {
+      for (let shown = null; shown !== this.#wanted && !this.video; ) {
+        shown = this.#wanted;
+        this.#picture.src = mediaAddress(this.media, `frames/${shown}`);
+        await this.#picture.decode();
+      }
+    } catch {
+      if (!this.#closing.signal.aborted) throw unshowable(this.media);
+    } finally {
+      this.#fetching = false;
+    }
+  }
+
+  async #loadVideo() {
+    const { signal } = this.#closing;
+    const onProgress = ({ fraction }) => (this.prepared = fraction ?? 0);
+    await job(mediaPath(this.media, "playback"), { signal, onProgress });
+    this.prepared = 1;
+    const video = element("video", { muted: true, playsInline: true, preload: "auto" });
+    await new Promise((resolve, reject) => {
+      video.onloadedmetadata = () => (video.currentTime = this.#middleOf(this.#wanted));
+      video.onseeked = resolve;
+      video.onerror = () => reject(unshowable(this.media));
+      video.src = mediaAddress(this.media, "playback");
+    });
+    this.video = video;
+    this.#picture.replaceWith(video);
+    this.showFrame(this.#wanted);
+  }
+}
