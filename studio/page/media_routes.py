@@ -45,9 +45,9 @@ def describe(item: Item) -> Json:
     }
 
 
-def open_file(visit: Visit, path: Path, folder: Path) -> Json:
+def open_file(visit: Visit, path: Path, folder: Path, name: str) -> Json:
     media = read(path)  # one object for as long as the file is open: the editors cache their analysis by it
-    return describe(visit.add(Item(folder, path.name, lambda: media)))
+    return describe(visit.add(Item(folder, name, lambda: media)))
 
 
 @router.post("")
@@ -75,7 +75,7 @@ async def upload(request: Request, visit: ThisVisit, name: str) -> Json:
             raise UserError("The upload was interrupted.") from None
         except OSError as error:
             raise UserError(f"Cannot keep {path.name}: {error.strerror}.") from error
-        return await asyncio.to_thread(open_file, visit, path, folder)
+        return await asyncio.to_thread(open_file, visit, path, folder, path.name)
 
 
 async def _receive(request: Request, path: Path) -> None:

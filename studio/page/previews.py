@@ -2,7 +2,9 @@
 
 import base64
 import io
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,12 +59,26 @@ def playable(media: Media, folder: Path, progress: Progress) -> Path:
 
 def spotlight(region: Media) -> Media:
     """A layer that outlines `region` and dims the rest."""
-    size = screen_size(region)
+    region = replace(region, size=screen_size(region))
     if region.is_still:  # kept compressed, as every step of the history has one
         masks = Spool()
-        masks[0] = region.first(size)
+        masks[0] = region.first()
         region = region.with_frames(lambda: iter(masks))
-    return replace(region, size=size).with_frames(lambda: map(_lit, region.frames(size)))
+    return replace(region, decode=_Spotlight(region))
+
+
+@dataclass(frozen=True)
+class _Spotlight:
+    """A `Picker`, so that scrubbing draws only the frame that it lands on."""
+
+    region: Media
+
+    def __call__(self, size: Size) -> Iterator[Frame]:
+        return map(_lit, self.region.frames(size))
+
+    def pick(self, indices: Sequence[int], size: Size) -> Iterator[Frame]:
+        masks = islice(self.region.decode(size), indices[-1] + 1)
+        return (_lit(resize(mask, size)) for index, mask in enumerate(masks) if index in indices)
 
 
 def _lit(mask: Mask) -> Frame:

@@ -31,8 +31,9 @@ def example_thumbnail(name: str) -> Response:
 
 @router.post("/visits/{token}/examples/{name}")
 def open_example(visit: ThisVisit, name: str) -> Json:
+    path = find_example(name).path
     with visit.new_folder() as folder:
-        return open_file(visit, find_example(name).path, folder)
+        return open_file(visit, path, folder, name + path.suffix)
 
 
 @router.get("/editors")

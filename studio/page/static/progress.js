@@ -3,9 +3,9 @@ import { span } from "./format.js";
 
 const MARKUP = `
   <span class="stage-name" data-part="stage" role="status"></span>
+  <div class="bar" data-part="bar" role="progressbar" aria-label="Progress"><div></div></div>
   <span class="subdued" data-part="left"></span>
-  <button type="button" data-part="cancel">Cancel</button>
-  <div class="bar" data-part="bar" role="progressbar" aria-label="Progress"><div></div></div>`;
+  <button type="button" data-part="cancel">Cancel</button>`;
 
 /** The stage, bar, time left and cancel button of one piece of work at a time. */
 export class ProgressBar {

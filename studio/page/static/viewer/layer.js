@@ -7,16 +7,17 @@ const unshowable = (media) => new Failure({ kind: "fault", message: `Cannot show
 /** One photo or clip. A clip shows frames from the server until a playable copy has been made. */
 export class Layer {
   video = null;
+  prepared = 0; // the fraction of the playable copy that has been made
   #picture = element("img", { alt: "", draggable: false });
   #wanted = 0;
   #fetching = false;
   #preparing = null;
-  #closing = new AbortController();
+  #preparation = null;
+  #isClosed = false;
 
   constructor(media) {
     this.media = media;
     this.element = element("div", { className: "layer" }, this.#picture);
-    this.prepared = 0;
   }
 
   async showFrame(index) {
@@ -34,8 +35,15 @@ export class Layer {
     return this.#preparing;
   }
 
+  /** A long clip's copy takes minutes, which an edit has better use for. */
+  pause() {
+    this.video?.pause();
+    if (!this.media.quickToPlay) this.#preparation?.abort();
+  }
+
   close() {
-    this.#closing.abort();
+    this.#isClosed = true;
+    this.#preparation?.abort();
     this.video?.removeAttribute("src");
     this.video?.load(); // frees the decoder and the connection
     this.element.remove();
@@ -57,14 +65,14 @@ export class Layer {
         await this.#picture.decode();
       }
     } catch {
-      if (!this.#closing.signal.aborted) throw unshowable(this.media);
+      if (!this.#isClosed) throw unshowable(this.media);
     } finally {
       this.#fetching = false;
     }
   }
 
   async #loadVideo() {
-    const { signal } = this.#closing;
+    const { signal } = (this.#preparation = new AbortController());
     const onProgress = ({ fraction }) => (this.prepared = fraction ?? 0);
     await job(mediaPath(this.media, "playback"), { signal, onProgress });
     this.prepared = 1;

@@ -77,7 +77,7 @@ export class Player {
   #stop() {
     if (!this.isPlaying) return;
     this.#run = null;
-    for (const { video } of this.#layers) video?.pause();
+    for (const layer of this.#layers) layer.pause();
     this.#showPlaying();
   }
 
