@@ -20,6 +20,10 @@ class Box(NamedTuple):
         left, top, width, height = cv2.boundingRect(mask)
         return cls(left, top, left + width, top + height)
 
+    @classmethod
+    def standing_at(cls, x: float, bottom: float, width: float, height: float) -> "Box":
+        return cls(x - width / 2, bottom - height, x + width / 2, bottom)
+
     @property
     def width(self) -> float:
         return self.right - self.left
@@ -45,6 +49,16 @@ class Box(NamedTuple):
         x, y = new[0] / old[0], new[1] / old[1]
         return Box(self.left * x, self.top * y, self.right * x, self.bottom * y)
 
+    def moved(self, right: float, down: float) -> "Box":
+        return Box(self.left + right, self.top + down, self.right + right, self.bottom + down)
+
+    def join(self, *others: "Box") -> "Box":
+        lefts, tops, rights, bottoms = zip(self, *others, strict=True)
+        return Box(min(lefts), min(tops), max(rights), max(bottoms))
+
+    def holds(self, x: float, y: float) -> bool:
+        return self.left <= x <= self.right and self.top <= y <= self.bottom
+
     def grown(self, margin: float) -> "Box":
         return Box(self.left - margin, self.top - margin, self.right + margin, self.bottom + margin)
 
@@ -58,6 +72,12 @@ class Box(NamedTuple):
     def iou(self, other: "Box") -> float:
         shared = self.meet(other).area
         return shared / max(self.area + other.area - shared, 1e-9)
+
+
+def mask_iou(one: Mask, other: Mask) -> float:
+    """Soft masks count by their weight. Two empty masks agree."""
+    union = cv2.sumElems(cv2.max(one, other))[0]
+    return cv2.sumElems(cv2.min(one, other))[0] / union if union else 1.0
 
 
 class Point(NamedTuple):

@@ -33,6 +33,10 @@ class Progress:
     def cancel(self) -> None:
         self._cancelled.set()
 
+    def check(self) -> None:
+        if self._cancelled.is_set():
+            raise Cancelled
+
     def report(
         self,
         stage: str,
@@ -41,8 +45,7 @@ class Progress:
         seconds_left: float | None = None,
         preview: "Frame | None" = None,
     ) -> None:
-        if self._cancelled.is_set():
-            raise Cancelled
+        self.check()
         self._listener(Update(stage, done, total, seconds_left, preview))
 
     def over(self, items: Iterable[T], stage: str, total: int, seconds_after: float = 0) -> Iterator[T]:
@@ -52,4 +55,4 @@ class Progress:
         for done, item in enumerate(items, 1):
             yield item
             pace = (time.monotonic() - start) / done
-            self.report(stage, done, total, pace * max(total - done, 0) + seconds_after)
+            self.report(stage, min(done, total), total, pace * max(total - done, 0) + seconds_after)

@@ -8,7 +8,8 @@ from typing import Protocol
 from engine.errors import UserError
 from engine.geometry import Box, Selection
 from engine.material import MaterialSource
-from engine.media import Frame, Mask, Media, default_suffix, write
+from engine.media import Frame, Mask, Media, Size, default_suffix, write
+from engine.perception.track import Track
 from engine.progress import Progress
 from engine.spool import Spool
 
@@ -39,6 +40,10 @@ class Chosen:
     label: str
     box: Box
     frame: int = 0
+
+    @classmethod
+    def of(cls, track: Track, size: Size) -> "Chosen":
+        return cls(track.label, track.boxes[track.anchor].rescaled(track.size, size), track.anchor)
 
 
 @dataclass(frozen=True)

@@ -32,3 +32,14 @@ def _ramp(tone: Tone, colour: RGB) -> np.ndarray:
     shadows = paint * shade / max(level, 1)
     highlights = paint + (255 - paint) * (shade - level) / max(255 - level, 1)
     return np.where(shade < level, shadows, highlights).clip(0, 255)
+
+
+def relit(pixels: Frame, surroundings: Frame) -> Frame:
+    """An object from a well-lit photo, moved part of the way to the exposure and colour cast of `surroundings`."""
+    skip = max(1, max(surroundings.shape) // 128)
+    sample = surroundings[::skip, ::skip, :3].reshape(-1, 3).astype(np.float32) / 255
+    # A high power mean is led by the brightest surfaces, which show the light best.
+    light = (sample**6).mean(0) ** (1 / 6) + 1e-3
+    exposure = np.clip(light.mean() / 0.68, 0.3, 1.05) ** 0.7
+    cast = np.clip(light / light.mean(), 0.8, 1.2) ** 0.5
+    return cv2.transform(pixels, np.diag(exposure * cast))

@@ -35,7 +35,9 @@ class Layer:
     alpha: Mask
     left: int = 0
     top: int = 0
-    steady_tone: Tone | None = None  # set for a clip, whose frames must all be treated alike
+    # Set for a clip, where what is measured on each frame alone would flicker.
+    steady_tone: Tone | None = None
+    steady_box: Box | None = None
 
     @classmethod
     def lift(cls, frame: Frame, alpha: Mask) -> "Layer":
@@ -53,6 +55,10 @@ class Layer:
         return Box(self.left, self.top, self.left + self.size[0], self.top + self.size[1])
 
     @property
+    def extent(self) -> Box:
+        return self.steady_box or self.box
+
+    @property
     def tone(self) -> Tone:
         if self.steady_tone:
             return self.steady_tone
@@ -63,7 +69,7 @@ class Layer:
         """Stretched and moved to fill `box`."""
         size = max(1, round(box.width)), max(1, round(box.height))
         pixels, alpha = resize(self.pixels, size), resize(self.alpha, size)
-        return replace(self, pixels=pixels, alpha=alpha, left=round(box.left), top=round(box.top))
+        return replace(self, pixels=pixels, alpha=alpha, left=round(box.left), top=round(box.top), steady_box=None)
 
     def mirrored(self) -> "Layer":
         return replace(self, pixels=cv2.flip(self.pixels, 1), alpha=cv2.flip(self.alpha, 1))

@@ -2,7 +2,9 @@
 
 import gc
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -21,6 +23,7 @@ transformers.logging.disable_progress_bar()
 _lock = threading.RLock()
 _small: dict[object, Any] = {}
 _large: dict[object, Any] = {}
+_used: ContextVar[list[str]] = ContextVar("used")
 
 
 def device() -> torch.device:
@@ -48,16 +51,16 @@ def dtype() -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
-def cached(key: object, build: Callable[[], T], large: bool = False) -> T:
-    """Build a model once. Only one large model is held at a time."""
+def cached(key: object, build: Callable[[], T], large: bool = False, version: object = None) -> T:
+    """Build a model once, and again when its `version` changes. Only one large model is held at a time."""
     shelf = _large if large else _small
-    key = (key, device(), dtype())
+    version = version, device(), dtype()
     with _lock:
-        if key not in shelf:
+        if key not in shelf or shelf[key][0] != version:
             if large:
                 free_large()
-            shelf[key] = build()
-        return shelf[key]
+            shelf[key] = version, build()
+        return shelf[key][1]
 
 
 def free_large() -> None:
@@ -67,9 +70,21 @@ def free_large() -> None:
         torch.cuda.empty_cache()
 
 
-def load_role(role: str, build: Callable[[Path], T], variant: object = None) -> T:
+@contextmanager
+def recording() -> Iterator[list[str]]:
+    """The names of the models that are asked for within the block."""
+    token = _used.set([])
+    try:
+        yield _used.get()
+    finally:
+        _used.reset(token)
+
+
+def load_role(role: str, build: Callable[[Path], T]) -> T:
     """What `build` makes of the folder of the model that plays `role`, on first use."""
-    name = hub.model_name(role)
+    name, used = hub.model_name(role), _used.get([])
+    if name not in used:
+        used.append(name)
 
     def load() -> T:
         folder = hub.fetch(role)
@@ -79,7 +94,7 @@ def load_role(role: str, build: Callable[[Path], T], variant: object = None) -> 
             reason = str(error).splitlines()[0]
             raise ModelUnavailable(f"{name} cannot serve as the {role.replace('_', ' ')}: {reason}") from error
 
-    return cached((role, name, build, variant), load)
+    return cached((role, name, build), load)
 
 
 def frozen(model_class: Any, folder: Path, **options: Any) -> Any:

@@ -9,6 +9,7 @@ from torch import Tensor
 from transformers import AutoModel
 
 from engine.models import loader
+from engine.perception.pixels import normalised
 
 PATCH = 14
 
@@ -21,16 +22,10 @@ def image_model() -> Any:
     return loader.load_role("image_embedder", _build)
 
 
-def imagenet_normalised(pictures: Tensor) -> Tensor:
-    """(B, 3, H, W) from 0 to 1, as models trained on ImageNet's statistics take it."""
-    mean, deviation = pictures.new_tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[..., None, None]
-    return (pictures - mean) / deviation
-
-
 @torch.no_grad()
 def patch_features(pictures: Tensor) -> Tensor:
     """(B, 3, H, W) from 0 to 1, with sides that are multiples of `PATCH`, to (B, D, H / PATCH, W / PATCH)."""
     model = image_model()
-    states = model(imagenet_normalised(pictures).to(model.device, model.dtype)).last_hidden_state
+    states = model(normalised(pictures).to(model.device, model.dtype)).last_hidden_state
     rows, columns = pictures.shape[2] // PATCH, pictures.shape[3] // PATCH
     return rearrange(states[:, -rows * columns :].float(), "b (h w) d -> b d h w", h=rows)

@@ -9,7 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, field_validato
 from engine.language.colours import BASIC, RGB
 from engine.language.steps import Kind
 from engine.language.wording import sentence, templates
-from engine.layers.operations import DrawMask, Operation, Recolour, Remove, SetBackground, plain
+from engine.layers.backdrops import plain
+from engine.layers.operations import DrawMask, Operation, Recolour, Remove, SetBackground
 from engine.layers.scene import Scene, changed_region
 from engine.media import Media, Size
 from synth.collage.staging import Stage, Staging

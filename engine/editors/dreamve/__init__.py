@@ -1,0 +1,1 @@
+"""The `dreamve` editor: a trained model, with its result carried to full resolution."""

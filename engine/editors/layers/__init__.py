@@ -1,0 +1,1 @@
+"""The `layers` editor: recovers a scene from real media, and applies an operation to it."""

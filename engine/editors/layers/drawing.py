@@ -1,0 +1,91 @@
+"""Carrying out a plan at full size, frame by frame."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from engine.editors.layers.plans import Plan
+from engine.layers.fill import fill
+from engine.layers.matte import lift
+from engine.layers.operations import Remove
+from engine.layers.plates import Plates
+from engine.layers.scene import Layer, Scene, Tone, blend, changed_region
+from engine.layers.shadows import cast_shadow
+from engine.layers.spread import grow, spread
+from engine.media import Frame, Mask, Media, evenly_spaced, resize
+from engine.perception.footage import Footage
+from engine.perception.motion import box_mask
+from engine.perception.track import Track
+from engine.progress import Progress
+from engine.spool import Spool
+
+
+class Drawing:
+    def __init__(self, media: Media, footage: Footage, plan: Plan, seed: int, progress: Progress) -> None:
+        self._plan, self._size, self._is_still = plan, media.size, media.is_still
+        self.has_alpha = media.has_alpha or plan.transparent
+        self._tones = {track: None if media.is_still else _steady_tone(footage, track) for track in plan.tracks}
+        self._holes = _holes(footage, plan, progress)
+        self._behind: Callable[[int, Frame], Frame] = lambda index, frame: fill(frame, self._holes[index], seed)
+        if len(self._holes) and not media.is_still:
+            self._behind = Plates(media, footage, self._holes, seed, progress).behind
+
+    def __call__(self, index: int, frame: Frame) -> tuple[Frame, Mask]:
+        """The edited frame, and the region outside which it equals `frame`."""
+        operation = self._plan.operation(index)
+        present = [] if isinstance(operation, Remove) else [track for track in self._plan.tracks if index in track]
+        before = Scene(frame, tuple(self._layer(track, index, frame) for track in present))
+        vacated = resize(self._holes[index], self._size) if index in self._holes else None
+        if vacated is not None:
+            before = replace(before, background=self._filled(index, frame, vacated))
+        after = operation(before, range(len(present))) if operation else before
+        region = changed_region(before, after)
+        region = region if vacated is None else cv2.max(region, vacated)
+        edited, original = after.render(), frame
+        if self.has_alpha:
+            edited, original = _with_alpha(edited), _with_alpha(frame)
+        return cv2.copyTo(original, cv2.compare(region, 0, cv2.CMP_EQ), edited), region
+
+    def _layer(self, track: Track, index: int, frame: Frame) -> Layer:
+        layer = lift(frame, track[index])
+        if self._is_still:
+            return layer
+        return replace(
+            layer, steady_tone=self._tones[track], steady_box=track.steady_box(index).rescaled(track.size, self._size)
+        )
+
+    def _filled(self, index: int, frame: Frame, vacated: Mask) -> Frame:
+        if frame.shape[2] == 3:
+            return self._behind(index, frame)
+        # What was cut out of nothing leaves nothing behind.
+        hole, opacity = self._holes[index], np.ascontiguousarray(frame[..., 3])
+        around = spread(resize(opacity, hole.shape[1::-1]), hole == 0)
+        opacity = blend(opacity, resize(cv2.convertScaleAbs(around), self._size), vacated)
+        return np.dstack([self._behind(index, cv2.cvtColor(frame, cv2.COLOR_RGBA2RGB)), opacity])
+
+
+def _with_alpha(frame: Frame) -> Frame:
+    return frame if frame.shape[2] == 4 else cv2.cvtColor(frame, cv2.COLOR_RGB2RGBA)
+
+
+def _steady_tone(footage: Footage, track: Track) -> Tone:
+    frames = sorted(track.boxes)
+    tones = [Layer.lift(footage[frames[i]], track[frames[i]]).tone for i in evenly_spaced(len(frames), 7)]
+    return Tone(*np.median(tones, axis=0).tolist())
+
+
+def _holes(footage: Footage, plan: Plan, progress: Progress) -> Spool:
+    """What must be filled in each frame: the vacated objects with a margin and their shadows, and erased boxes."""
+    holes = Spool()
+    leaving = plan.tracks if plan.vacates else []
+    indices = sorted({*plan.erased, *(index for track in leaving for index in track.boxes)})
+    for index in progress.over(indices, "Measuring what to fill", len(indices)) if indices else ():
+        parts = [grow(box_mask(plan.erased[index], footage.size), 0, feather=2)] if index in plan.erased else []
+        for track in (track for track in leaving if index in track):
+            mask = track[index]
+            margin = 0.006 * max(footage.size) + 0.015 * track.boxes[index].area ** 0.5
+            parts.append(grow(cv2.max(mask, cast_shadow(footage[index], mask)), margin, feather=1 + 0.6 * margin))
+        holes[index] = np.max(parts, axis=0)
+    return holes

@@ -1,0 +1,43 @@
+"""Which objects a step acts on, and how to search for them."""
+
+from dataclasses import replace
+
+from engine.errors import Refusal
+from engine.geometry import Selection
+from engine.language.steps import Kind, Step, Subject
+from engine.perception import finder
+from engine.perception.following import Found, Search, search_for_selection
+from engine.perception.footage import Footage
+from engine.perception.look import Look, Sighting
+from engine.perception.outline import outline_boxes
+
+WITHOUT_OBJECTS = {Kind.ADD, Kind.ADD_TEXT, Kind.REMOVE_TEXT, Kind.REPLACE_TEXT}
+
+
+def wanted_subject(step: Step) -> Subject | None:
+    """To change how many there are, all of them must be found."""
+    if step.kind == Kind.COUNT and step.subject:
+        return replace(step.subject, plural=True, count=None)
+    return step.subject
+
+
+def search_for(step: Step, footage: Footage, selection: Selection | None) -> Search:
+    """A selection overrules the instruction's words for the object."""
+    subject = wanted_subject(step)
+    if selection:
+        return search_for_selection(footage, selection, subject.noun if subject else None)
+
+    def find(index: int) -> Found:
+        look = footage.look(index)
+        sightings = finder.find(look, subject) if subject else _unnamed(look, step)
+        masks = outline_boxes(look, [sighting.box for sighting in sightings])
+        return [(sighting.label, mask) for sighting, mask in zip(sightings, masks, strict=True)]
+
+    open_ended = subject is not None and subject.plural and not (subject.count or subject.which)
+    return Search(find, several=open_ended and step.kind != Kind.COUNT)
+
+
+def _unnamed(look: Look, step: Step) -> list[Sighting]:
+    if step.kind != Kind.BACKGROUND:
+        raise Refusal("Which object? Name it, or click it.")
+    return finder.main_subjects(look)

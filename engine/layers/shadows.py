@@ -1,0 +1,60 @@
+"""The shadow that an object leaves behind, and the one that a pasted object needs."""
+
+import cv2
+import numpy as np
+
+from engine.geometry import Box
+from engine.layers.scene import Layer, solid
+from engine.layers.spread import grow
+from engine.media import Frame, Mask, fit_within, resize
+
+DARKER = 0.74  # than the ground around it
+SIDE = 256
+
+
+def cast_shadow(frame: Frame, mask: Mask) -> Mask:
+    """A dark patch of ground that touches the object's foot, and ends near it. Dark things that go on are not it."""
+    shadow = np.zeros_like(mask)
+    box = Box.around(mask >> 7)
+    reach = box.area**0.5
+    ground = Box(
+        box.left - 0.9 * reach, box.bottom - 0.4 * box.height, box.right + 0.9 * reach, box.bottom + 0.45 * reach
+    )
+    ground = Box(*map(round, ground.within((mask.shape[1], mask.shape[0]))))
+    if min(ground.width, ground.height) < 8:
+        return shadow
+    size = fit_within((int(ground.width), int(ground.height)), SIDE)
+    colours = cv2.GaussianBlur(resize(frame[ground.window], size), (0, 0), 1).astype(np.float32) + 4
+    covered = grow(resize(mask[ground.window], size), 1) > 0
+    floor = ~covered & (np.arange(size[1]) > 0.35 * size[1])[:, None]
+    if floor.sum() < 50:
+        return shadow
+    ratio = colours / np.median(colours[floor], axis=0)
+    darkness = ratio.mean(2)
+    # Shade keeps the ground's hue, or turns it a little toward the blue of the sky.
+    dark = (darkness < DARKER) & (np.ptp(ratio, axis=2) < 0.12 + 0.25 * darkness) & ~covered
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(
+        cv2.morphologyEx(dark.view(np.uint8), cv2.MORPH_OPEN, None)
+    )
+    foot = (grow(covered.view(np.uint8) * 255, 3) > 0) & (
+        np.arange(size[1]) > (box.bottom - 0.15 * box.height - ground.top) * size[1] / ground.height
+    )[:, None]
+    rim = np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
+    area = cv2.countNonZero(mask >> 7) * size[0] * size[1] / ground.area
+    kept = np.isin(np.arange(count), labels[foot]) & (np.bincount(rim, minlength=count) < 0.04 * size[0])
+    kept &= stats[:, cv2.CC_STAT_AREA] < 1.2 * area
+    kept[0] = False
+    shadow[ground.window] = resize(grow(kept[labels].view(np.uint8) * 255, 2), (int(ground.width), int(ground.height)))
+    return shadow
+
+
+def contact_shadow(layer: Layer) -> Layer:
+    """A soft pool of shade under the lowest part of the layer."""
+    box = layer.box
+    depth = max(0.1 * min(box.width, box.height), 2)
+    pool = Box(box.left - depth, box.bottom - 1.6 * depth, box.right + depth, box.bottom + depth)
+    foot = resize(layer.alpha[-max(1, layer.size[1] // 4) :], (64, 1))
+    stamp = np.zeros((26, 80), np.uint8)
+    stamp[8:18, 8:72] = foot // 2
+    stamp = cv2.GaussianBlur(stamp, (15, 15), 3, borderType=cv2.BORDER_CONSTANT)
+    return Layer(solid((80, 26), (0, 0, 0)), stamp).fitted(pool)
