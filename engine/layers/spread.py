@@ -1,8 +1,9 @@
-"""Growing masks, and spreading values smoothly into where they are unknown."""
+"""Growing and tidying masks, and spreading values smoothly into where they are unknown."""
 
 import cv2
 import numpy as np
 
+from engine.geometry import Box
 from engine.media import Mask, resize
 
 
@@ -27,3 +28,22 @@ def _pull(weighted: np.ndarray, weight: np.ndarray) -> np.ndarray:
     boost = np.minimum(2, 1 / np.maximum(half[1], 1e-12))
     coarse = np.atleast_3d(resize(_pull(half[0] * boost, half[1] * boost), (width, height)))
     return weighted + (1 - weight) * coarse
+
+
+def tidied(mask: Mask) -> Mask:
+    """Without stray specks and pinholes."""
+    window = Box.around(mask).grown(1).within((mask.shape[1], mask.shape[0])).window
+    mask = mask.copy()
+    part = mask[window]
+    area = cv2.countNonZero(part >> 7)
+    if not area:
+        return np.zeros_like(mask)
+    for value, share, pixels in ((0, 0.01, part >> 7), (255, 0.004, 1 - (part >> 7))):
+        _, labels, stats, _ = cv2.connectedComponentsWithStats(pixels)
+        small = stats[:, cv2.CC_STAT_AREA] < share * area
+        small[0] = False
+        if small.any():
+            part[cv2.dilate(small[labels].view(np.uint8), None) > 0] = value
+    part[cv2.dilate(part >> 7, None) == 0] = 0
+    part[cv2.erode(part >> 7, None) == 1] = 255
+    return mask

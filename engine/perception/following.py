@@ -9,7 +9,7 @@ from engine.media import Mask, evenly_spaced
 from engine.perception.finder import NotFound
 from engine.perception.footage import Footage
 from engine.perception.look import MOST_OBJECTS
-from engine.perception.outline import outline_boxes, outline_selection
+from engine.perception.outline import outline_selection, outline_sightings
 from engine.perception.track import Track
 from engine.perception.tracker import propagate
 from engine.progress import Progress
@@ -37,9 +37,9 @@ def search_for_selection(footage: Footage, selection: Selection, noun: str | Non
             return [(label, selected)]
         if index not in footage.shot_of(selection.frame):
             known, other = look.embedding(Box.around(selected)), footage.look(index)
-            alike = {s.box: (other.embedding(s.box) @ known.T).item() for s in other.everything(least=0.5)[:5]}
+            alike = {s: (other.embedding(s.box) @ known.T).item() for s in other.everything(least=0.5)[:5]}
             if max(alike.values(), default=0) >= SAME_OBJECT:
-                return [(label, *outline_boxes(other, [max(alike, key=alike.__getitem__)]))]
+                return [(label, *outline_sightings(other, [max(alike, key=alike.__getitem__)]))]
         raise NotFound("The selected object is not in this frame.")
 
     return Search(find, first=selection.frame)

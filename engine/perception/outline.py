@@ -1,20 +1,37 @@
 """From a box or clicks to an object's mask."""
 
 import cv2
-import numpy as np
 
 from engine.errors import Refusal
 from engine.geometry import Box, Point, Selection
+from engine.layers.spread import grow, tidied
 from engine.media import Mask
-from engine.perception.look import Look
+from engine.perception import things
+from engine.perception.look import Look, Sighting
 from engine.perception.segmenter import CloseUp
 
 MOST_CLOSE_UPS = 3  # more objects than this share one view
 
 
-def outline_boxes(look: Look, boxes: list[Box]) -> list[Mask]:
+def outline_sightings(look: Look, sightings: list[Sighting]) -> list[Mask]:
+    boxes = [sighting.box for sighting in sightings]
     shared = CloseUp.of(look.frame, Box.join(*boxes)) if len(boxes) > MOST_CLOSE_UPS else None
-    return [_filling(shared or CloseUp.of(look.frame, box), box) for box in boxes]
+    return [_outline(look, shared or CloseUp.of(look.frame, sighting.box), sighting) for sighting in sightings]
+
+
+def _outline(look: Look, view: CloseUp, sighting: Sighting) -> Mask:
+    """A box around a sofa also holds whoever sits on it, and SAM 2 often takes in both. Passengers do belong."""
+    box = sighting.box
+    mask = _filling(view, box)
+    if things.is_a(sighting.label.rpartition(" ")[2], "carrier"):
+        return mask
+    for other in look.everything():
+        within = other.box.meet(box).area > max(0.6 * other.box.area, 0.08 * box.area)
+        if within and other.box.iou(box) < 0.8 and things.is_a(other.label, "creature"):
+            rest = cv2.subtract(mask, grow(_filling(view, other.box), 0))
+            if cv2.countNonZero(rest) > 0.25 * cv2.countNonZero(mask):
+                mask = tidied(cv2.min(rest, cv2.dilate(cv2.morphologyEx(rest, cv2.MORPH_OPEN, None), None)))
+    return mask
 
 
 def outline_selection(look: Look, selection: Selection, noun: str | None) -> Mask:
@@ -31,7 +48,7 @@ def _clicked(look: Look, points: tuple[Point, ...], noun: str | None) -> Box:
     named = (look.detected(noun, least=0.3) if noun else None) or []
     if under := [s.box for s in named if all(s.box.holds(point.x, point.y) for point in inside)]:
         return min(under, key=lambda box: box.area)
-    readings = [(Box.around(tidied(mask)), rating) for mask, rating in CloseUp(look.frame).outlines(points=points)]
+    readings = [(Box.around(one.mask), one.rating) for one in CloseUp(look.frame).outlines(points=points)]
     best = max(rating for _, rating in readings)
     clicks = Box.join(*(Box(point.x, point.y, point.x, point.y) for point in inside)).grown(2)
     boxes = [box for box, rating in readings if box.area and rating >= best - (0.5 if noun else 0.2)] or [clicks]
@@ -39,31 +56,5 @@ def _clicked(look: Look, points: tuple[Point, ...], noun: str | None) -> Box:
 
 
 def _filling(view: CloseUp, box: Box, points: tuple[Point, ...] = ()) -> Mask:
-    """The reading that SAM 2 rates well and that reaches the box's sides, as the whole object would."""
-    readings = [(tidied(mask), rating) for mask, rating in view.outlines(box, points)]
-    return max(readings, key=lambda reading: reading[1] + Box.around(reading[0]).iou(box) + _fullness(reading[0], box))[
-        0
-    ]
-
-
-def _fullness(mask: Mask, box: Box) -> float:
-    return 0.3 * cv2.countNonZero(mask >> 7) / max(box.area, 1)
-
-
-def tidied(mask: Mask) -> Mask:
-    """Without stray specks and pinholes."""
-    window = Box.around(mask).grown(1).within((mask.shape[1], mask.shape[0])).window
-    mask = mask.copy()
-    part = mask[window]
-    area = cv2.countNonZero(part >> 7)
-    if not area:
-        return np.zeros_like(mask)
-    for value, share, pixels in ((0, 0.01, part >> 7), (255, 0.004, 1 - (part >> 7))):
-        _, labels, stats, _ = cv2.connectedComponentsWithStats(pixels)
-        small = stats[:, cv2.CC_STAT_AREA] < share * area
-        small[0] = False
-        if small.any():
-            part[cv2.dilate(small[labels].view(np.uint8), None) > 0] = value
-    part[cv2.dilate(part >> 7, None) == 0] = 0
-    part[cv2.erode(part >> 7, None) == 1] = 255
-    return mask
+    """The sharpest reading that reaches the box's sides, as the whole object would."""
+    return max(view.outlines(box, points), key=lambda one: one.sharpness + 0.3 * Box.around(one.mask).iou(box)).mask

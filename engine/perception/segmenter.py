@@ -1,7 +1,7 @@
 """Outlining an object that a box or clicks point at, with SAM 2."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from transformers import Sam2Config, Sam2Model
 
 from engine.geometry import Box, Point
+from engine.layers.spread import tidied
 from engine.media import Frame, Mask, Size
 from engine.models import loader
 from engine.perception.pixels import model_input
@@ -41,6 +42,16 @@ def as_mask(logits: Logits, size: Size) -> Mask:
     return (enlarged * steepness + 127.5).clip(0, 255).astype(np.uint8)
 
 
+class Reading(NamedTuple):
+    mask: Mask
+    rating: float  # SAM 2's guess at its own IoU
+    sharpness: float  # how little the mask depends on the threshold, from 0 to 1
+
+
+def _sharpness(logits: Logits) -> float:
+    return float((logits > 1).sum() / max(1, (logits > -1).sum()))
+
+
 class CloseUp:
     """SAM 2's view of one window of a frame. The view is the costly part; each prompt after it is cheap."""
 
@@ -58,8 +69,8 @@ class CloseUp:
         return cls(frame, box.grown(max(0.2 * max(box.width, box.height), 0.04 * max(frame.shape), 2)))
 
     @torch.inference_mode()
-    def outlines(self, box: Box | None = None, points: tuple[Point, ...] = ()) -> list[tuple[Mask, float]]:
-        """Three readings of the prompt, from part to whole, as masks of the frame with SAM 2's rating of each."""
+    def outlines(self, box: Box | None = None, points: tuple[Point, ...] = ()) -> list[Reading]:
+        """Three readings of the prompt, from part to whole, as masks of the frame."""
         corners = [(box.left, box.top, 2), (box.right, box.bottom, 3)] if box else []  # SAM 2's labels for a box
         prompt = torch.tensor([*corners, *points], dtype=torch.float32, device=self._model.device)
         origin, extent = prompt.new_tensor([self.window[:2], (self.window.width, self.window.height)])
@@ -70,9 +81,11 @@ class CloseUp:
             multimask_output=True,
         )
         logits, ratings = output.pred_masks[0, 0].float().cpu().numpy(), output.iou_scores[0, 0].tolist()
-        return [(self._placed(one), rating) for one, rating in zip(logits, ratings, strict=True)]
+        return [
+            Reading(self._placed(one), rating, _sharpness(one)) for one, rating in zip(logits, ratings, strict=True)
+        ]
 
     def _placed(self, logits: Logits) -> Mask:
         mask = np.zeros(self._size[::-1], np.uint8)
         mask[self.window.window] = as_mask(logits, (int(self.window.width), int(self.window.height)))
-        return mask
+        return tidied(mask)

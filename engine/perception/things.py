@@ -32,6 +32,6 @@ def with_article(phrase: str) -> str:
     return f"{'an' if phrase[:1] in 'aeiou' else 'a'} {phrase}"
 
 
-def is_ground(noun: str) -> bool:
-    """Whether `noun` names what things stand on, or the picture as a whole."""
-    return noun in _table()["ground"]
+def is_a(noun: str, sort: str) -> bool:
+    """Whether `noun` is among the words listed for `sort`, under [sorts]."""
+    return any(name in _table()["sorts"][sort] for name in meanings(noun))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,10 @@ import torch
 from transformers import Sam2VideoConfig, Sam2VideoInferenceSession, Sam2VideoModel
 
 from engine.geometry import mask_iou
+from engine.layers.spread import tidied
 from engine.media import Frame, Mask, fit_within, resize
 from engine.models import loader
 from engine.perception.footage import Footage
-from engine.perception.outline import tidied
 from engine.perception.pixels import model_input
 from engine.perception.segmenter import SIDE, as_mask, at_working_size
 
@@ -75,7 +76,7 @@ class _Flow:
         """The masks of frame `path[0]` on each later frame of `path`."""
         scale = np.divide(self._size, self._small, dtype=np.float32)
         carried = [masks]
-        for before, after in zip(path, path[1:], strict=False):
+        for before, after in pairwise(path):
             flow = resize(self._method.calc(self._grey(after), self._grey(before), None) * scale, self._size)
             origins = self._grid + flow
             carried.append(

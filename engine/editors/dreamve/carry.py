@@ -11,7 +11,6 @@ from engine.layers.scene import Layer
 from engine.layers.spread import spread
 from engine.media import Frame, Mask, resize
 from engine.perception.look import Look
-from engine.perception.outline import tidied
 from engine.perception.segmenter import CloseUp
 
 SNAPS = 0.45  # the least IoU with the gate at which SAM 2's outline takes its place
@@ -61,10 +60,6 @@ def snapped(look: Look, gate: Mask) -> Mask:
     """SAM 2's outline that agrees best with the gate; or the gate itself, if none does."""
     box = Box.around(gate)
     view = CloseUp.of(look.frame, box)
-    readings = [
-        (tidied(mask), rating)
-        for prompt in (box, box.grown(0.06 * box.area**0.5))
-        for mask, rating in view.outlines(prompt)
-    ]
-    best, _ = max(readings, key=lambda reading: mask_iou(reading[0], gate) + 0.3 * reading[1])
+    readings = [*view.outlines(box), *view.outlines(box.grown(0.06 * box.area**0.5))]
+    best = max(readings, key=lambda one: mask_iou(one.mask, gate) + 0.7 * one.sharpness).mask
     return best if mask_iou(best, gate) >= SNAPS else cv2.GaussianBlur(gate, (0, 0), 1)

@@ -25,9 +25,7 @@ def prompt_for(step: Step, card: Card, editor: str) -> str:
         )
     name = next((name for name in things.meanings(step.subject.noun) if name in card.names), None)
     if name is None:
-        raise Beyond(
-            f"The {editor} editor has not learned what {things.with_article(step.subject.noun)} is. Try the auto editor."
-        )
+        raise Beyond(f"The {editor} editor has not learned to find {things.with_article(step.subject.noun)}. Try auto.")
     colour = step.colour.name if step.colour else "red"
     if colour not in card.colours:
         raise Beyond(f"The {editor} editor has not learned {colour}. It knows {', '.join(card.colours)}.")

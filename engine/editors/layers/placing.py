@@ -12,8 +12,6 @@ from engine.perception import things
 from engine.perception.finder import NotFound, find
 from engine.perception.look import Look
 
-SURFACES = {"dining table", "bed", "couch", "chair", "bench", "bowl", "plate", "desk", "counter"}  # seen from above
-OVERHEAD = {"sky", "air", "ceiling"}
 _SHARES = {"left": 0.2, "right": 0.8, "top": 0.2, "bottom": 0.8}
 
 
@@ -21,7 +19,7 @@ def floats(place: Place | None) -> bool:
     """Whether something put there rests on nothing."""
     if place is None:
         return False
-    overhead = place.anchor is not None and place.anchor.noun in OVERHEAD
+    overhead = place.anchor is not None and things.is_a(place.anchor.noun, "overhead")
     return overhead or "top" in (place.side, place.level) or place.relation == "above"
 
 
@@ -51,7 +49,8 @@ def anchor_box(look: Look, place: Place | None) -> Box | None:
     """The box of the thing that a place is relative to. Ground and sky have none, and need none."""
     if place is None or place.anchor is None:
         return None
-    if place.anchor.noun in OVERHEAD or (things.is_ground(place.anchor.noun) and place.relation in ("on", "in")):
+    noun = place.anchor.noun
+    if things.is_a(noun, "overhead") or (things.is_a(noun, "ground") and place.relation in ("on", "in")):
         return None
     try:
         return find(look, place.anchor)[0].box
@@ -140,7 +139,7 @@ def _spots(size: Size, width: float, height: float, place: Place | None, anchor:
     """Candidate boxes that agree with the place, the most natural first."""
     place = place or Place()
     if anchor and place.anchor and place.relation:
-        surface = not SURFACES.isdisjoint(things.meanings(place.anchor.noun))
+        surface = things.is_a(place.anchor.noun, "surface")
         feet = _feet_by(anchor, place.relation, width, height, surface)
     else:
         xs = [_SHARES[place.side] + nudge for nudge in (0, -0.07, 0.07)] if place.side in ("left", "right") else None
@@ -191,7 +190,9 @@ def _inside(box: Box, size: Size) -> Box:
 def _clearest(look: Look, spots: list[Box], taken: list[Box], ignored: Box | None = None) -> Box:
     """The spot that covers the fewest objects and the least detail; the earlier of two alike."""
     objects = [
-        s.box for s in look.everything() if s.label not in SURFACES and not (ignored and s.box.iou(ignored) > 0.6)
+        s.box
+        for s in look.everything()
+        if not things.is_a(s.label, "surface") and not (ignored and s.box.iou(ignored) > 0.6)
     ]
     small = fit_within(look.size, 128)
     detail = np.abs(cv2.Laplacian(cv2.cvtColor(resize(look.frame, small), cv2.COLOR_RGB2GRAY), cv2.CV_32F))

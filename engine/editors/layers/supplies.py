@@ -13,7 +13,7 @@ from engine.media import Frame, Media, fit_within, flatten
 from engine.perception import finder, things
 from engine.perception.footage import STILL_SIDE
 from engine.perception.look import Look
-from engine.perception.outline import outline_boxes
+from engine.perception.outline import outline_sightings
 from engine.perception.text import embed_phrases
 
 LONGEST_SIDE = 2048
@@ -55,7 +55,7 @@ def _from_reference(reference: Media, wanted: Subject | None) -> Layer:
     except finder.NotFound:
         what = f"no {wanted.noun}" if wanted else "no clear subject"
         raise Beyond(f"Found {what} in the reference picture. A cut-out on a transparent background works.") from None
-    return lift(flatten(frame), outline_boxes(look, [found[0].box])[0])
+    return lift(flatten(frame), outline_sightings(look, found[:1])[0])
 
 
 def _from_library(request: Request, wanted: Subject) -> Layer:

@@ -9,7 +9,7 @@ from engine.perception import finder
 from engine.perception.following import Found, Search, search_for_selection
 from engine.perception.footage import Footage
 from engine.perception.look import Look, Sighting
-from engine.perception.outline import outline_boxes
+from engine.perception.outline import outline_sightings
 
 WITHOUT_OBJECTS = {Kind.ADD, Kind.ADD_TEXT, Kind.REMOVE_TEXT, Kind.REPLACE_TEXT}
 
@@ -30,7 +30,7 @@ def search_for(step: Step, footage: Footage, selection: Selection | None) -> Sea
     def find(index: int) -> Found:
         look = footage.look(index)
         sightings = finder.find(look, subject) if subject else _unnamed(look, step)
-        masks = outline_boxes(look, [sighting.box for sighting in sightings])
+        masks = outline_sightings(look, sightings)
         return [(sighting.label, mask) for sighting, mask in zip(sightings, masks, strict=True)]
 
     open_ended = subject is not None and subject.plural and not (subject.count or subject.which)
