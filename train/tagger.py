@@ -12,8 +12,9 @@ import typer
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
+from engine.language import lexicon
 from engine.language.steps import Kind
-from engine.language.tagger import KINDS, LAYERS, ROLES, WEIGHTS, Network, Scores, Tagger, word_features
+from engine.language.tagger import KINDS, LAYERS, ROLES, WEIGHTS, Network, Scores, Tagger, fingerprint, word_features
 from engine.language.tags import Role
 from engine.models import loader
 from engine.perception.text import text_model
@@ -23,7 +24,7 @@ from synth.instructions.mistakes import with_mistakes
 
 @dataclass(frozen=True)
 class Recipe:
-    sentences: int = 110_000
+    sentences: int = 105_000
     epochs: int = 3
     batch_size: int = 48
     rate: float = 3e-3
@@ -41,7 +42,7 @@ def frames_of(sentences: list[list[Token]]) -> dict[Kind, frozenset[str]]:
     for token in (token for tokens in sentences for token in tokens):
         if token.role is Role.FRAME and token.kind not in (Kind.OTHER, Kind.NOTHING):
             frames[token.kind].add(token.text)
-    return {kind: frozenset(words) for kind, words in frames.items()}
+    return {kind: frozenset(words) - lexicon.OPENERS for kind, words in frames.items()}
 
 
 def encode(sentences: list[list[Token]], batch_size: int) -> list[Batch]:
@@ -98,7 +99,7 @@ def train(recipe: Recipe) -> Tagger:
             schedule.step()
             total += loss.item()
         print(f"epoch {epoch + 1} of {recipe.epochs}: loss {total / words:.3f} a word", flush=True)
-    return Tagger(network.eval(), frames_of(sentences), vocabulary())
+    return Tagger(network.eval(), frames_of(sentences), vocabulary(), fingerprint(text_model()[1]))
 
 
 def main(output: Path = WEIGHTS, sentences: int = Recipe.sentences, epochs: int = Recipe.epochs, seed: int = 0) -> None:

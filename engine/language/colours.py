@@ -107,10 +107,10 @@ _SHADES: dict[str, tuple[RGB, float]] = {
     "vivid": (_GREY, -0.3),
     "vibrant": (_GREY, -0.3),
     "neon": (_GREY, -0.6),
-    **dict.fromkeys(["pure", "plain", "solid", "flat", "rich"], (_GREY, 0.0)),
 }
+_EMPHASIS = {"pure", "plain", "solid", "flat", "rich"}
 
-COLOUR_WORDS = frozenset(word for name in [*BASIC, *EVERYDAY, *_ALIASES, *_SHADES] for word in name.split())
+COLOUR_WORDS = frozenset(word for name in [*BASIC, *EVERYDAY, *_ALIASES, *_SHADES, *_EMPHASIS] for word in name.split())
 
 
 def _nearest_basics(rgb: RGB) -> list[str]:
@@ -137,6 +137,6 @@ def _rgb(words: list[str]) -> RGB | None:
 
 def colour_named(words: str) -> Colour | None:
     """The one colour that `words` name: a basic, everyday or CSS name, a shade of one ("pale blue"), or a hex code."""
-    parts = [_ALIASES.get(part, part) for part in words.lower().replace("-", " ").split()]
+    parts = [_ALIASES.get(part, part) for part in words.lower().replace("-", " ").split() if part not in _EMPHASIS]
     rgb = _rgb(parts)
     return Colour(" ".join(parts), rgb) if rgb else None

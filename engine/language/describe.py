@@ -1,5 +1,6 @@
 """A step in plain words, to show how an instruction was understood."""
 
+from engine.language.colours import COLOUR_WORDS
 from engine.language.inflection import plural
 from engine.language.steps import Kind, Place, Step, Subject
 
@@ -34,18 +35,24 @@ def _where(side: str | None, level: str | None) -> str:
     return f"at the {level} {side}" if level else _WHERE.get(side or "", "")
 
 
-def describe_subject(subject: Subject | None) -> str:
-    """Such as "the dog on the left"."""
+def _a(phrase: str) -> str:
+    return "an" if phrase[0] in "aeiou" else "a"
+
+
+def describe_subject(subject: Subject | None, of: str = "of") -> str:
+    """Such as "the dog on the left". `of` is the word that leads to the whole that it is part of."""
     if subject is None:
         return "the selection"
     rank = subject.which if subject.which in ("largest", "smallest") else ""
+    unsaid_colour = subject.colour.name if subject.colour and not COLOUR_WORDS & set(subject.phrase.split()) else ""
     return _join(
-        "one" if subject.count == 1 else subject.count or "the",
+        _a(subject.phrase) if subject.count == 1 and not rank else subject.count or "the",
         rank,
         _several(subject) if subject.plural else subject.phrase,
+        unsaid_colour and f"in {unsaid_colour}",
         _where(subject.which, subject.level),
         subject.anchor and f"{subject.relation} {describe_subject(subject.anchor)}",
-        subject.part_of and f"of {describe_subject(subject.part_of)}",
+        subject.part_of and f"{of} {describe_subject(subject.part_of)}",
     )
 
 
@@ -54,7 +61,7 @@ def _new(new: Subject | None) -> str:
         return "the object in the reference picture"
     if new.plural:
         return _join(new.count, _several(new))
-    return _join(new.count and ("an" if new.phrase[0] in "aeiou" else "a"), new.phrase)
+    return _join(new.count and _a(new.phrase), new.phrase)
 
 
 def _place(place: Place | None) -> str:
@@ -67,7 +74,8 @@ def _place(place: Place | None) -> str:
 def _goal(place: Place | None) -> str:
     if place is None or place.side is None:
         return _place(place)
-    return _join(_REACHES[place.reach], place.level and f"{_DIRECTIONS[place.level]} and", _DIRECTIONS[place.side])
+    direction = f"to the {place.level} {place.side}" if place.level else _DIRECTIONS[place.side]
+    return _join(_REACHES[place.reach], direction)
 
 
 def _count(step: Step) -> str:
@@ -96,7 +104,7 @@ def describe(step: Step) -> str:
     subject, colour = describe_subject(step.subject), step.colour and f"in {step.colour.name}"
     match step.kind:
         case Kind.REMOVE:
-            return f"Remove {subject}"
+            return f"Remove {describe_subject(step.subject, of='from')}"
         case Kind.RECOLOUR:
             return _join("Recolour", subject, colour)
         case Kind.RESIZE:

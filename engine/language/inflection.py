@@ -13,7 +13,8 @@ _SINGULARS = {many: one for one, many in _IRREGULAR.items()} | {"busses": "bus",
 _ENDS_IN_E = {"cookie", "pie", "tie", "brownie", "hoodie", "beanie", "smoothie", "movie", "veggie", "zombie", "collie"}
 _ENDS_IN_E |= {"bowtie", "necktie", "selfie", "magpie", "mustache", "moustache", "quiche", "axe"}
 _NOT_MEN = {"ramen", "specimen", "abdomen"}
-_SAME = {"sheep", "deer", "fish", "goldfish", "jellyfish", "moose"}
+_SAME = {"sheep", "deer", "fish", "goldfish", "jellyfish", "moose", "food", "furniture", "luggage", "broccoli", "bread"}
+_SAME |= {"water", "grass", "snow", "sand", "dirt", "mud", "dust", "smoke", "trash", "graffiti", "rice", "hair"}
 # One thing, though the word ends in "s". "Glasses" are more often worn than drunk from.
 _ONE_THING = {"scissors", "glasses", "sunglasses", "eyeglasses", "goggles", "jeans", "pants", "trousers", "shorts"}
 _ONE_THING |= {"headphones", "clothes", "pajamas", "leggings", "binoculars", "pliers", "tongs", "lens", "canvas", "gas"}

@@ -55,6 +55,7 @@ REGION_GLUE = _words("on at to in into near towards toward over from the a side 
 
 PICTURE = _words("picture photo image video clip scene shot frame pic photograph footage")
 BACKDROP = _words("background backdrop bg foreground surroundings scenery everything anything nothing")
+EMPHASIS = _words("only just whole entire")
 ARTICLES = _words("the a an this that these those my our your any some")
 EVERY = _words("all both every each")
 SEVERAL = _words("few several many multiple lots")
@@ -70,10 +71,33 @@ RESTING = _words(
     """sitting standing lying laying resting parked flying floating hanging walking perched swimming growing placed
     located"""
 )
+RESTING_VERBS = {"sit": "sitting", "stand": "standing", "lie": "lying", "lay": "lying", "rest": "resting"}
+RESTING_VERBS |= {"fly": "flying", "float": "floating", "hang": "hanging", "walk": "walking", "swim": "swimming"}
+# Colours that are as likely to mean a flavour or a thing, unless the clause speaks of colouring.
+FLAVOURS = _words("chocolate cherry lemon salmon plum mustard sage rose chestnut tomato wheat snow linen orchid")
+COLOURING = _words("color colour colored coloured recolor recolour paint painted repaint dye dyed tint shade hue")
+MATERIALS = _words("wood glass metal steel stone marble brick concrete plastic rubber paper cardboard leather tile")
+ADJECTIVE_ENDINGS = ("ed", "ful", "less", "ous")
+LIGHTS = _words("the traffic street stop tail brake head ceiling night flash spot porch signal")
+MARKS = _words("mask overlay box rectangle")
+HAIR = _words("hair beard mustache moustache fur mane wig ponytail eyebrow")
 WORN = _words(
     """shirt t-shirt tshirt jacket coat dress skirt sweater hoodie suit tie scarf hat cap helmet beanie crown mask glove
     shoe boot sock vest apron uniform jersey blouse top belt necklace bracelet earring collar cape costume wig bandana
     wetsuit raincoat bikini headband glasses sunglasses goggles jeans pants trousers shorts clothes clothing outfit
     pajamas sneaker leggings beret tuxedo gown robe spectacle sandal"""
 )
+ELSE = _words("else rest")
+KEEPING = _words(
+    """not no never don't dont shouldn't mustn't can't cannot doesn't didn't nothing without avoid refrain stop keep
+    keeping leave leaving preserve retain spare stay remain"""
+)
+# Words that add no requirement to any edit, and words that add none when they open a clause.
+NEUTRAL = _words(
+    """a an the this that it its my our your i we you me us is are was be been being to of for so as if and then also
+    please just only simply now really maybe perhaps actually quickly carefully do does would could can will should
+    like want wish prefer need try go ahead see show let 's 'd 'm 'll thanks thank nice good great better edit"""
+)
+GREETINGS = _words("hi hello hey there ok okay cheers lot much very")
+OPENERS = _words("next first lastly")
 CONNECTIVES = _words(", . ; ! ? & and then also but plus so")

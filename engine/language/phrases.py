@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from engine.language import lexicon
 from engine.language.amounts import whole_number
-from engine.language.colours import Colour, colour_named
+from engine.language.colours import BASIC, Colour, colour_named
 from engine.language.inflection import singular
 from engine.language.steps import Place, Subject
 from engine.language.tags import Tagged, Unreadable
@@ -15,6 +15,7 @@ T = TypeVar("T")
 Span = list[Tagged]
 
 _PERSON = Subject("person", "person")
+_BEFORE_A_NOUN = lexicon.ARTICLES | lexicon.EVERY | lexicon.EMPHASIS | {"of", "'s"}
 
 
 def spellings(span: Span) -> list[str]:
@@ -58,7 +59,7 @@ def read_place(span: Span, it: Subject | None = None) -> Place:
     if opening is None or opening[0] == "with":
         raise Unreadable
     relation, rest = opening
-    anchor = (it or _person_meant(rest)) if is_pronoun(rest) else read_subject(rest)
+    anchor = (it or _person_meant(rest)) if is_pronoun(rest) else _qualified(rest)
     if anchor is None:
         raise Unreadable
     return Place(relation=relation, anchor=anchor)
@@ -79,6 +80,8 @@ def read_subject(span: Span) -> Subject | None:
         return _person_meant(span)
     if words <= lexicon.POINTING | lexicon.VAGUE | {"the"} and words & lexicon.POINTING:
         return None
+    if span[0].spelling == "some" or lexicon.SEVERAL & set(spellings(span[:2])):  # which ones is anyone's guess
+        raise Unreadable
     return _qualified(span)
 
 
@@ -90,7 +93,7 @@ def _qualified(span: Span) -> Subject:
     subject, rest = _owned(span[:cut]), span[cut:]
     while rest and rest[0].spelling in lexicon.LINKS | lexicon.RESTING:
         if rest[0].spelling in lexicon.RESTING and len(rest) == 1:
-            return replace(subject, phrase=f"{rest[0].word.text} {subject.phrase}")
+            return replace(subject, phrase=f"{rest[0].spelling} {subject.phrase}")
         rest = rest[1:]
     return _with_qualifier(subject, rest) if rest else subject
 
@@ -98,7 +101,7 @@ def _qualified(span: Span) -> Subject:
 def _qualifies(span: Span, at: int) -> bool:
     """Whether the words from `at` on say which thing the words before it mean."""
     before, word, rest = span[at - 1], span[at].spelling, span[at:]
-    if before.adjective or before.spelling in lexicon.ARTICLES | lexicon.EVERY | {"of", "'s"}:
+    if before.adjective or before.spelling in _BEFORE_A_NOUN:
         return False
     if word == "of":  # "the door of the car", unlike "one of the cars" and "a glass of milk"
         counted = at == 1 and (whole_number(before.spelling) is not None)
@@ -118,6 +121,8 @@ def _with_qualifier(subject: Subject, span: Span) -> Subject:
     words = spellings(span)
     if words[-1] in lexicon.PICTURE and len(words) <= 4 and words[0] in ("in", "from", "of", "out"):
         return subject
+    if words[0] == "in" and (colour := colour_named(" ".join(words[1:]))):  # "the man in red"
+        return replace(subject, colour=colour)
     if opening := _opening(span, lexicon.RELATIONS):
         relation, anchor = opening[0], _qualified(opening[1])
         dressed = relation == "in" and anchor.noun.split()[-1] in lexicon.WORN
@@ -154,7 +159,7 @@ def _counted(span: Span) -> Subject:
             count, many = 2 if word == "both" else count, True
         elif word in lexicon.GROUPS and before_of:
             count = 2 if word in ("pair", "couple") and singular(span[-1].word.text) != span[-1].word.text else count
-        elif word not in lexicon.ARTICLES | {"of", "its"}:
+        elif word not in lexicon.ARTICLES | lexicon.EMPHASIS | {"of", "its"}:
             break
         opening.append(word)
         span = span[1:]
@@ -177,7 +182,7 @@ def _described(span: Span) -> Subject:
     adjectives = [_adjective(tagged) for tagged in span[:split]]
     if not nouns or lexicon.UNRANKED & {*adjectives, *nouns} or not all(word[0].isalnum() for word in nouns):
         raise Unreadable
-    if lexicon.ARTICLES & {*nouns[:1], *nouns[-1:]} or (lexicon.ARTICLES & {*nouns} and "of" not in nouns):
+    if lexicon.ARTICLES & {*nouns} or (nouns[-1],) in lexicon.RELATIONS | lexicon.OWNED_BY:
         raise Unreadable
 
     ranks = [lexicon.RANKS[word] for word in adjectives if word in lexicon.RANKS]
@@ -188,6 +193,8 @@ def _described(span: Span) -> Subject:
 
     head = nouns[: nouns.index("of")] if "of" in nouns[1:] else nouns
     typed = " ".join(head)
+    if typed in BASIC and typed != "orange":  # "change the blue to green" names no thing
+        raise Unreadable
     noun = "person" if typed in lexicon.PEOPLE else singular(typed)
     whole = " ".join([noun, *nouns[len(head) :]])
     return Subject(

@@ -1,6 +1,6 @@
 """From a tagged clause to its steps. Whatever a step cannot hold in full is Unreadable."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Literal, TypeVar
@@ -26,12 +26,18 @@ class Reading:
         self.untaken = {tagged.role for tagged in self.clause.words} - {Role.FRAME, Role.JOIN}
         self.follows = False
 
+    def says(self, words: Set[str]) -> bool:
+        return any(tagged.spelling in words for tagged in self.clause.words)
+
     def typed(self, span: Span) -> str:
         return self.instruction[span[0].word.start : span[-1].word.end]
 
     def spans(self, role: Role) -> list[Span]:
         self.untaken.discard(role)
         return [list(run) for found, run in groupby(self.clause.words, lambda tagged: tagged.role) if found is role]
+
+    def pass_over(self, role: Role) -> None:
+        self.untaken.discard(role)
 
     def span(self, role: Role) -> Span | None:
         spans = self.spans(role)
@@ -43,12 +49,12 @@ class Reading:
         return [word for span in self.spans(Role.AMOUNT) for word in spellings(span)]
 
     def colour(self) -> Colour | None:
-        span = self.span(Role.COLOUR)
-        return _needed(colour_named(" ".join(spellings(span)))) if span else None
+        words = [word for span in self.spans(Role.COLOUR) for word in spellings(span)]  # "a deep shade of red"
+        return _needed(colour_named(" ".join(words))) if words else None
 
-    def place(self) -> Place | None:
+    def place(self, it: Subject | None = None) -> Place | None:
         span = self.span(Role.PLACE)
-        return read_place(span, self.earlier[-1] if self.earlier else None) if span else None
+        return read_place(span, it or (self.earlier[-1] if self.earlier else None)) if span else None
 
     def text(self, role: Role) -> str | None:
         span = self.span(role)
@@ -86,7 +92,14 @@ class Reading:
             raise Unreadable
         if not spans and self.span(Role.REFERENCE):
             return [None]
-        return [read_new(span) for span in _needed(spans or None)]
+        return [read_new(self._at_rest(span)) for span in _needed(spans or None)]
+
+    def _at_rest(self, span: Span) -> Span:
+        """The "stand" of "let a dog stand here" is a verb, unlike that of "let there be a bike stand"."""
+        resting = lexicon.RESTING_VERBS.get(span[-1].spelling)
+        if resting and len(span) > 2 and self.says({"let", "have", "make"}) and not self.says({"there", "'s"}):
+            return [*span[:-1], replace(span[-1], spelling=resting)]
+        return span
 
     def step(self) -> Step:
         """A step with only its kind and words filled in."""
@@ -108,12 +121,12 @@ def _sharing_owners(subjects: list[Subject | None], spans: list[Span]) -> list[S
         return subjects
     first, last = subjects[0], subjects[-1]
     if last and last.part_of and {"from", "off", "of"} & set(spellings(spans[-1])):
-        return [s and replace(s, part_of=s.part_of or last.part_of) for s in subjects]
+        return [each and replace(each, part_of=each.part_of or last.part_of) for each in subjects]
     if first and first.part_of:
         bare = [span[0].spelling not in lexicon.ARTICLES for span in spans]
         return [
-            replace(s, part_of=s.part_of or first.part_of) if s and shares else s
-            for s, shares in zip(subjects, bare, strict=True)
+            replace(each, part_of=each.part_of or first.part_of) if each and shares else each
+            for each, shares in zip(subjects, bare, strict=True)
         ]
     return subjects
 
@@ -122,9 +135,19 @@ def _remove(reading: Reading) -> list[Step]:
     return [replace(reading.step(), subject=subject) for subject in reading.things()]
 
 
+def _coloured(subject: Subject, colour: Colour) -> Subject:
+    return subject if subject.colour else replace(subject, colour=colour, phrase=f"{colour.name} {subject.phrase}")
+
+
 def _recolour(reading: Reading) -> list[Step]:
     colour, was = _needed(reading.colour()), colour_named(reading.text(Role.OLD) or "")
-    subjects = [s and replace(s, colour=s.colour or was) for s in reading.things()]
+    subjects = reading.things()
+    if was and reading.says({"from", "instead"}):  # "red, not blue" says nothing of what it is now
+        subjects = [subject and _coloured(subject, was) for subject in subjects]
+    if colour.name == "blonde" and any(subject and subject.noun not in lexicon.HAIR for subject in subjects):
+        raise Unreadable  # "make the child blonde" is about the hair alone
+    if colour.name in lexicon.FLAVOURS and not reading.says(lexicon.COLOURING):
+        raise Unreadable  # "make the cake chocolate"
     return [replace(reading.step(), subject=subject, colour=colour) for subject in subjects]
 
 
@@ -137,16 +160,16 @@ def _move(reading: Reading) -> list[Step]:
     place = replace(_needed(reading.place()), reach=amounts.reach(reading.amount()))
     if place.depth:
         raise Unreadable
-    reading.spans(Role.OLD)
+    reading.pass_over(Role.OLD)
     return [replace(reading.step(), subject=subject, place=place) for subject in reading.things()]
 
 
 def _count(reading: Reading) -> list[Step]:
-    reading.spans(Role.OLD)
+    reading.pass_over(Role.OLD)
     steps = []
     for subject in reading.things():
         total, change = amounts.total_and_change(reading.amount(), plural=bool(subject and subject.plural))
-        steps.append(replace(reading.step(), subject=subject, place=reading.place(), total=total, change=change))
+        steps.append(replace(reading.step(), subject=subject, place=reading.place(subject), total=total, change=change))
     return steps
 
 
@@ -156,9 +179,9 @@ def _add(reading: Reading) -> list[Step]:
 
 def _replace(reading: Reading) -> list[Step]:
     new, *more = reading.news()
-    if more:
+    if more or " be of " in " ".join(spellings(reading.clause.words)):  # "the tyre should be of a car"
         raise Unreadable
-    reading.spans(Role.OLD)
+    reading.pass_over(Role.OLD)
     return [_replacement(replace(reading.step(), subject=subject), new) for subject in reading.things()]
 
 
@@ -168,9 +191,11 @@ def _replacement(step: Step, new: Subject | None) -> Step:
         return step
     old = step.subject
     if new.noun != "one" and not (old and (old.noun == new.noun or old.noun.endswith(f" {new.noun}"))):
-        if new.noun.split()[-1] in lexicon.WORN:
+        if _is_a_restyling(old, new):
             raise Unreadable
         return replace(step, new=new)
+    if old and new.plural and not old.plural:  # "the sandwich into tiny sandwiches"
+        raise Unreadable
     had = old.phrase.split() if old else []
     gained = [word for word in new.phrase.split() if word not in [*had, *new.noun.split()]]
     if new.colour and colour_named(" ".join(gained)):
@@ -178,10 +203,18 @@ def _replacement(step: Step, new: Subject | None) -> Step:
     return replace(step, kind=Kind.RESIZE, scale=amounts.scale(gained))
 
 
+def _is_a_restyling(old: Subject | None, new: Subject) -> bool:
+    """Other clothes, the same thing in another material, or a state that was taken for a thing ("waterlogged")."""
+    *modifiers, head = new.noun.split()
+    remade = old is not None and old.noun.split()[-1] == head and bool(lexicon.MATERIALS & {*modifiers})
+    state = new.count is None and not new.plural and len(head) > 5 and head.endswith(lexicon.ADJECTIVE_ENDINGS)
+    return head in lexicon.WORN or remade or state
+
+
 def _background(reading: Reading) -> list[Step]:
     # Two steps would each wipe out what the other keeps.
-    subject, *more = reading.subjects(implied=False)
-    reading.spans(Role.OLD)
+    subject, *more = reading.subjects(implied=reading.says(lexicon.ELSE))
+    reading.pass_over(Role.OLD)
     step, new = replace(reading.step(), subject=subject), reading.span(Role.NEW)
     backdrops = [replace(step, backdrop=name) for role, name in _BACKDROPS.items() if reading.spans(role)]
     backdrops += [replace(step, colour=colour)] if (colour := reading.colour()) else []

@@ -1,6 +1,7 @@
 """The tagger: a two-layer LSTM over frozen MiniLM states that tags every word of an instruction."""
 
 import json
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -9,13 +10,14 @@ from typing import Any, NamedTuple
 
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
+from safetensors.torch import save
 from torch import Tensor, nn
 
 from assets import ASSETS
 from engine.errors import ModelUnavailable
 from engine.files import atomic
 from engine.language.colours import COLOUR_WORDS
+from engine.language.inflection import singular
 from engine.language.spelling import respell
 from engine.language.steps import Kind
 from engine.language.tags import Clause, Role, Tagged
@@ -24,7 +26,7 @@ from engine.models import loader
 from engine.perception.text import text_model
 
 WEIGHTS = ASSETS / "tagger" / "tagger.safetensors"
-FORMAT_VERSION = "1"
+FORMAT_VERSION = "2"
 KINDS, ROLES = list(Kind), list(Role)
 LAYERS = (1, 4)  # an early layer still knows the word, a later one knows its part in the sentence
 FEATURES = 384 * len(LAYERS)
@@ -70,32 +72,43 @@ def word_features(sentences: Sequence[Sequence[str]], tokenizer: Any, encoder: A
     return shares / shares.sum(-1, keepdim=True).clamp(min=1) @ states
 
 
+def fingerprint(encoder: Any) -> float:
+    """Tells one encoder from another, wherever its files are kept."""
+    return encoder.get_input_embeddings().weight[:64].double().abs().sum().item()
+
+
 @dataclass(frozen=True)
 class Tagger:
     network: Network
     frames: dict[Kind, frozenset[str]]  # the words that each kind's training sentences left untagged
     vocabulary: frozenset[str]  # every word of the grammar: these are never taken for slips
+    encoder_fingerprint: float
 
     @torch.no_grad()
     def clauses(self, words: list[Word]) -> list[Clause]:
         tokenizer, encoder = text_model()
+        if not math.isclose(fingerprint(encoder), self.encoder_fingerprint, rel_tol=1e-4):
+            raise ModelUnavailable(
+                "The instruction tagger was trained on another text embedder. "
+                "Remove `text_embedder` from the settings to use the default."
+            )
         spellings = [self._spelling(word.text, tokenizer) for word in words]
         scores = Scores(*(logits[0] for logits in self.network(word_features([spellings], tokenizer, encoder))))
         role_odds, roles = scores.role.softmax(-1).max(-1)
+        sure = role_odds >= _SURE_OF_ROLE
         tagged = [
-            Tagged(word, ROLES[role], bool(adjective > 0), spelling)
-            for word, role, adjective, spelling in zip(words, roles, scores.adjective, spellings, strict=True)
+            Tagged(word, ROLES[roles[at]], bool(scores.adjective[at] > 0), spellings[at], bool(sure[at]))
+            for at, word in enumerate(words)
         ]
         starts = [0, *(at for at in range(1, len(words)) if scores.opens_clause[at] > 0), len(words)]
         clauses = []
         for start, end in pairwise(starts):
             kind_odds, kind = scores.kind[start:end].softmax(-1).mean(0).max(-1)
-            sure = bool(kind_odds >= _SURE_OF_KIND and role_odds[start:end].min() >= _SURE_OF_ROLE)
-            clauses.append(Clause(KINDS[kind], tagged[start:end], sure))
+            clauses.append(Clause(KINDS[kind], tagged[start:end], bool(kind_odds >= _SURE_OF_KIND)))
         return clauses
 
     def _spelling(self, word: str, tokenizer: Any) -> str:
-        if word in self.vocabulary or len(tokenizer.tokenize(word)) == 1:
+        if word in self.vocabulary or singular(word) in self.vocabulary or len(tokenizer.tokenize(word)) == 1:
             return word
         return respell(word, self.vocabulary | COLOUR_WORDS)
 
@@ -103,12 +116,13 @@ class Tagger:
         # One key, because safetensors writes several in no fixed order, and a seeded run should give the same bytes.
         card = {
             "format_version": FORMAT_VERSION,
+            "encoder_fingerprint": round(self.encoder_fingerprint, 4),
             "frames": {kind: sorted(words) for kind, words in self.frames.items()},
             "vocabulary": sorted(self.vocabulary),
         }
         with atomic(path) as scratch:
             weights = {name: weight.half() for name, weight in self.network.state_dict().items()}
-            save_file(weights, scratch, {"tagger": json.dumps(card, sort_keys=True)})
+            scratch.write_bytes(save(weights, {"tagger": json.dumps(card, sort_keys=True)}))
 
 
 def load_tagger(path: Path) -> Tagger:
@@ -125,7 +139,7 @@ def load_tagger(path: Path) -> Tagger:
         network = Network()
     network.load_state_dict({name: weight.float() for name, weight in weights.items()}, assign=True)
     frames = {Kind(kind): frozenset(words) for kind, words in card["frames"].items()}
-    return Tagger(network.eval(), frames, frozenset(card["vocabulary"]))
+    return Tagger(network.eval(), frames, frozenset(card["vocabulary"]), card["encoder_fingerprint"])
 
 
 def shipped_tagger() -> Tagger:

@@ -28,13 +28,14 @@ class Tagged:
     role: Role
     adjective: bool  # describes the noun, as "small" in "small dog" and unlike "hot" in "hot dog"
     spelling: str  # the word, with a slip in a command word or a colour put right
+    sure: bool = True  # of the role
 
 
 @dataclass(frozen=True)
 class Clause:
     kind: Kind
     words: list[Tagged]
-    sure: bool = True
+    sure: bool = True  # of the kind
 
 
 class Unreadable(Exception):
