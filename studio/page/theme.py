@@ -22,11 +22,10 @@ COLOURS = {
 
 
 def theme() -> gr.themes.Base:
-    # Gradio ships this font, whole only at these two weights.
     base = gr.themes.Base(
         primary_hue="violet",
         neutral_hue="zinc",
-        font=[gr.themes.LocalFont("IBM Plex Sans", weights=(400, 700)), "system-ui", "sans-serif"],
+        font=["Studio Sans", "system-ui", "sans-serif"],  # from shell.css
         font_mono=["ui-monospace", "monospace"],
     )
     return base.set(

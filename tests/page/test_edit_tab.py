@@ -247,7 +247,10 @@ def test_a_phone_selects_by_touch_and_never_scrolls_sideways(visit, browser, pai
     assert phone.colour_at(0.5, -0.02).max() < 40
 
 
-def test_the_first_example_works_with_the_default_editor(studio):
-    studio.button("Make the motorcycle blue").click()
-    expect(studio.part("chosen").or_(studio.notice).filter(visible=True)).to_have_text("motorcycle", timeout=600_000)
-    expect(studio.part("understood")).to_contain_text("blue")
+def test_an_example_works_with_the_default_editor(studio, tmp_path):
+    studio.button("Remove the background").click()
+    outcome = studio.part("chosen").or_(studio.notice).filter(visible=True)
+    outcome.wait_for(timeout=600_000)  # a first run downloads the models
+    expect(outcome).to_have_text("person")
+    alpha = studio.download(tmp_path).first()[..., 3]
+    assert (alpha[120, 220], alpha[20, 490]) == (255, 0)  # her face, and the wall

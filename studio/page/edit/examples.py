@@ -23,11 +23,11 @@ class Example:
 
 
 EXAMPLES = {
-    "motorcycle": Example("skimage", "data/motorcycle_left.png", "Make the motorcycle blue"),
+    "coffee": Example("skimage", "data/coffee.png", "Make the saucer green"),
     "cheetah": Example("gradio", "media_assets/images/cheetah.jpg", "Remove the cheetah"),
-    "astronaut": Example("skimage", "data/astronaut.png", "Blur the background"),
-    "coffee": Example("skimage", "data/coffee.png", "Remove the spoon"),
-    "globe": Example("gradio", "media_assets/videos/b.mp4", "Make the background white"),
+    "astronaut": Example("skimage", "data/astronaut.png", "Remove the background"),
+    "chelsea": Example("skimage", "data/chelsea.png", 'Add the text "Chelsea"'),
+    "planet": Example("gradio", "media_assets/videos/b.mp4", "Make the planet red"),
 }
 
 

@@ -6,8 +6,10 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
+from engine.editors.base import Result
 from engine.editors.registry import DEFAULT
-from engine.geometry import Selection
+from engine.geometry import Box, Selection
+from engine.media import frames_at
 from engine.progress import Progress
 from studio import api
 from studio.page import previews
@@ -49,6 +51,7 @@ def run_step(visit: Visit, order: Order, progress: Progress) -> Json:
         seconds = time.monotonic() - start
         plays_as_saved = not result.media.is_still and max(result.media.size) <= LONGEST_SIDE_PLAYED_AS_SAVED
         edited = Item(folder, source.name, partial(visit.read_result, saved), saved, saved if plays_as_saved else None)
+        frame = int(result.chosen[0].frame) if result.chosen else 0
         spotlight = previews.spotlight(result.region)
         progress.check()  # a cancel that came meanwhile leaves nothing behind
         return {
@@ -61,4 +64,16 @@ def run_step(visit: Visit, order: Order, progress: Progress) -> Json:
             ],
             "editor": result.provenance.editor,
             "seconds": seconds,
+            "frame": frame,
+            "wipe": _telling_wipe(result, frame),
         }
+
+
+def _telling_wipe(result: Result, frame: int) -> float:
+    """Where the slider starts, in percent: through a large object, and just short of text or any small change."""
+    [mask] = frames_at(result.region, [frame], (100, 100))
+    changed = Box.around(mask)
+    if not changed.area:
+        return 50
+    is_large = changed.width > (25 if result.chosen else 90)
+    return changed.left + 0.35 * changed.width if is_large else changed.left - 4

@@ -12,6 +12,7 @@ export class Composer {
   #selector;
   #reference = null;
   #lastInstruction = null;
+  #objectWasChosen = false;
 
   constructor(parts, viewer) {
     this.#parts = parts;
@@ -44,9 +45,10 @@ export class Composer {
     return Boolean(this.#lastInstruction && selection) && ["", this.#lastInstruction].includes(instruction);
   }
 
-  /** Names the instruction that made the picture on show, or null for the original. */
-  follow(instruction) {
-    this.#lastInstruction = instruction;
+  /** Takes note of the step on show. */
+  follow({ draft, chosen }) {
+    this.#lastInstruction = draft?.instruction ?? null;
+    this.#objectWasChosen = chosen?.length > 0;
     this.#describe();
   }
 
@@ -95,7 +97,7 @@ export class Composer {
     const click = TOUCH.matches ? "tap" : "click";
     if (this.isCorrection) return "Correct runs the last edit again on this selection. Or type a new instruction.";
     if (this.#selector.selection) return TOUCH.matches ? "Tap a point to remove it." : "Shift-click what to leave out.";
-    if (this.#lastInstruction) return `Wrong object? Just ${click} the right one.`;
+    if (this.#objectWasChosen) return `Wrong object? Just ${click} the right one.`;
     return `To point at something, ${this.#isClip ? "pause and " : ""}${click} it or drag a box around it.`;
   }
 }

@@ -24,7 +24,8 @@ export class Report {
     const sentences = step.understood.length ? step.understood : [step.draft.instruction];
     understood.replaceChildren(...sentences.map((sentence) => element("li", {}, sentence)));
     chosenRow.hidden = step.chosen.length === 0;
-    const tag = (object) => element("button", { className: "tag", onclick: () => this.#onObject(object) }, object.label);
+    const tag = (object) =>
+      element("button", { className: "tag", onclick: () => this.#onObject(object) }, object.label);
     chosen.replaceChildren(...step.chosen.map(tag));
     editorUsed.textContent = step.editor;
     seconds.textContent = preciseSpan(step.seconds);

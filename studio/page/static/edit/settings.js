@@ -31,7 +31,8 @@ export class Settings {
     };
     if (!seed.validity.valid) refuse(`The seed must be a whole number from 0 to ${seed.max}.`);
     if (editor?.ready === false) {
-      refuse(`${editor.name} is not here. Under Settings, ${this.#mayDownload ? "download it or " : ""}choose another.`);
+      const remedy = this.#mayDownload ? "download it or choose another" : "choose another";
+      refuse(`${editor.name} is not here. Under Settings, ${remedy}.`);
     }
     return { editor: editor?.name, seed: seed.valueAsNumber || 0 };
   }

@@ -149,7 +149,7 @@ class EditTab {
       this.#history.put(index + 1, step);
       const { instruction } = this.#composer.draft;
       this.#composer.draft = instruction === typed ? {} : { instruction }; // what was typed meanwhile stays
-      await this.#showStep({ frame: step.chosen[0]?.frame, wipe: wipeThrough(step) });
+      await this.#showStep({ frame: step.frame, wipe: step.wipe });
       this.#parts.announcer.textContent = `Done in ${preciseSpan(step.seconds)}. ${step.understood.join(". ")}`;
     });
     this.#composer.focus();
@@ -164,7 +164,7 @@ class EditTab {
     }
     history.moveTo(index);
     this.#notice.clear();
-    this.#showStep({ wipe: wipeThrough(history.current) }).catch(this.#onFailure);
+    this.#showStep({ wipe: history.current.wipe }).catch(this.#onFailure);
   }
 
   #reveal({ frame }) {
@@ -199,7 +199,7 @@ class EditTab {
     showChosen.hidden = !step.chosen?.length;
     this.#boxes.show(step.chosen ?? []);
     this.#report.show(step, source);
-    this.#composer.follow(step.draft?.instruction ?? null);
+    this.#composer.follow(step);
     this.#showControls();
   }
 
@@ -218,11 +218,4 @@ class EditTab {
     parts.run.disabled = parts.retry.disabled = parts.attach.disabled = isBusy;
     parts.history.inert = this.#viewer.overlay.inert = isBusy;
   }
-}
-
-/** Where the wipe shows most of the change: a little way into the first object chosen. */
-function wipeThrough({ chosen, media }) {
-  if (!chosen?.length) return 50;
-  const [left, , right] = chosen[0].box;
-  return (100 * (left + 0.4 * (right - left))) / media.width;
 }

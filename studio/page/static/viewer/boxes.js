@@ -20,7 +20,12 @@ export class Boxes {
   #draw() {
     const { player } = this.#viewer;
     const here = this.#objects.filter(({ frame }) => frame === player.frame && !player.isPlaying);
-    const outline = (label) => element("div", { className: "box" }, element("span", {}, label));
-    this.element.replaceChildren(...here.map(({ label, box }) => this.#viewer.place(outline(label), box)));
+    this.element.replaceChildren(...here.map((object) => this.#outline(object)));
+  }
+
+  #outline({ label, box }) {
+    const outline = element("div", { className: "box" }, element("span", {}, label));
+    outline.classList.toggle("labelled-inside", box[1] < 0.1 * this.#viewer.media.height);
+    return this.#viewer.place(outline, box);
   }
 }

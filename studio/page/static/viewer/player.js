@@ -109,6 +109,7 @@ export class Player {
     const { times, duration } = this.#media;
     const { scrub, time } = this.#parts;
     this.frame = scrub.value = frame;
+    scrub.style.setProperty("--played", `${(100 * frame) / Math.max(times.length - 1, 1)}%`);
     scrub.ariaValueText = `Frame ${frame + 1} of ${times.length}`;
     setText(time, `${clock(times[frame])} / ${clock(duration)}`);
     this.#onFrame();

@@ -42,6 +42,7 @@ export class Viewer extends EventTarget {
     const turn = ++this.#turn;
     const roles = Object.entries({ after, before, region }).filter(([, media]) => media);
     const layers = roles.map(([, media]) => this.#layers.get(media.id) ?? new Layer(media));
+    const playsOn = this.player.isPlaying && after === this.media;
     this.player.pause();
     await Promise.all(layers.map((layer) => layer.showFrame(frame)));
     if (turn !== this.#turn) return;
@@ -57,6 +58,7 @@ export class Viewer extends EventTarget {
     if (wipe !== null) this.#wipe.moveTo(wipe);
     this.showEarly(null);
     this.player.control(layers, frame);
+    if (playsOn) this.player.play();
   }
 
   clear() {
