@@ -10,7 +10,7 @@ from engine.editors.steps import requested_steps
 from engine.errors import Beyond, Refusal
 from engine.language.steps import Kind
 from engine.language.understand import MAX_CHARACTERS
-from engine.models import loader
+from engine.models.loader import device
 from engine.progress import Progress
 
 # docs/editors.md gives the evidence for these orders.
@@ -60,7 +60,7 @@ def choices(request: Request) -> list[str]:
         steps = requested_steps(request.instruction)
         orders = [_EXACT if step.backdrop == "transparent" else PREFERENCES[step.kind] for step in steps]
     names = [name for name in orders[0] if all(name in order for order in orders) and _is_ready(name, request)]
-    if loader.device().type == "cpu":  # where a published editor takes many minutes
+    if device().type == "cpu":  # where a published editor takes many minutes
         names.sort(key=lambda name: name != "layers")
     return names or ["layers"]
 
