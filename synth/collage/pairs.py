@@ -13,9 +13,10 @@ from engine.layers.backdrops import plain
 from engine.layers.operations import DrawMask, Operation, Recolour, Remove, SetBackground
 from engine.layers.scene import Scene, changed_region
 from engine.media import Media, Size
+from synth.collage.sizes import draw_format
 from synth.collage.staging import Stage, Staging
 from synth.materials.library import Library
-from synth.pair import Pair
+from synth.pair import Origin, Pair
 
 SMALLEST_SHARE = 0.008  # of the frame, for an object to be asked about
 KINDS = (Kind.RECOLOUR, Kind.MASK, Kind.BACKGROUND, Kind.REMOVE)
@@ -43,6 +44,13 @@ class Collages:
         self._stage = Stage(library)
         self._mix = mix or Mix()
         self.names = self._stage.names
+
+    def pair(self, seed: int, index: int, clips: bool = False) -> Pair:
+        """The pair numbered `index` of a dataset, at one of the paper's sizes. Its object is always there."""
+        size, frames = draw_format(np.random.default_rng([seed, index]), clips)
+        attempts = (self.pairs([seed, index, attempt], size, frames)[0] for attempt in range(1, 100))
+        pair = next(pair for pair in attempts if pair.source is not pair.target)
+        return replace(pair, origin=Origin("collage", seed=(seed, index)))
 
     def pairs(self, seed: Sequence[int], size: Size, frames: int = 1, count: int = 1) -> list[Pair]:
         """`count` pairs that share one source, so that whatever is computed from it is computed once."""
