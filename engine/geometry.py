@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import cv2
+import numpy as np
 
 from engine.media import Mask, Size
 
@@ -15,7 +16,7 @@ class Box(NamedTuple):
     bottom: float
 
     @classmethod
-    def around(cls, mask: Mask) -> "Box":
+    def around(cls, mask: np.ndarray) -> "Box":
         """The bounds of all that is not zero. An empty mask gives a box without area."""
         left, top, width, height = cv2.boundingRect(mask)
         return cls(left, top, left + width, top + height)

@@ -57,7 +57,8 @@ def train(recipe: Recipe, run: Run, library: Library, progress: Progress) -> int
 
 def _optimisers(model: EditingModel, weight_decay: float) -> list[torch.optim.Optimizer]:
     """Muon for the blocks' matrices, and AdamW for the rest."""
-    matrices, rest = [], []
+    matrices: list[torch.Tensor] = []
+    rest: list[torch.Tensor] = []
     for name, weights in model.named_parameters():
         in_block = "transformer_blocks" in name and "norm" not in name
         (matrices if in_block and weights.ndim == 2 else rest).append(weights)

@@ -55,7 +55,7 @@ class Auto:
 def choices(request: Request) -> list[str]:
     """The ready editors that suit every step, best first. With none, `layers`, whose refusal says what would work."""
     if len(request.instruction) > MAX_CHARACTERS:
-        orders = [_FREE_FORM]
+        orders: list[tuple[str, ...]] = [_FREE_FORM]
     else:
         steps = requested_steps(request.instruction)
         orders = [_EXACT if step.backdrop == "transparent" else PREFERENCES[step.kind] for step in steps]

@@ -39,7 +39,7 @@ def search_for_selection(footage: Footage, selection: Selection, noun: str | Non
             known, other = look.embedding(Box.around(selected)), footage.look(index)
             alike = {s: (other.embedding(s.box) @ known.T).item() for s in other.everything(least=0.5)[:5]}
             if max(alike.values(), default=0) >= SAME_OBJECT:
-                return [(label, *outline_sightings(other, [max(alike, key=alike.__getitem__)]))]
+                return [(label, outline_sightings(other, [max(alike, key=alike.__getitem__)])[0])]
         raise NotFound("The selected object is not in this frame.")
 
     return Search(find, first=selection.frame)

@@ -86,7 +86,7 @@ def _change(before: tuple[np.ndarray, np.ndarray], after: tuple[np.ndarray, np.n
 def _cuts(changes: np.ndarray) -> list[int]:
     """Frames that differ from the one before far more than their neighbours do, which fast motion does not."""
     return [
-        int(index)
-        for index in np.flatnonzero(changes > 0.35)
+        index
+        for index in map(int, np.flatnonzero(changes > 0.35))
         if changes[index] > 2.5 * np.median(np.delete(changes[max(index - 3, 0) : index + 4], min(index, 3)))
     ]
