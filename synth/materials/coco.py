@@ -11,7 +11,8 @@ from pydantic import BaseModel, PositiveInt, ValidationError
 from engine.errors import UserError
 from engine.files import first_problem, read_text
 from engine.media import Mask, Size, resize
-from synth.materials.library import Annotation
+from synth.materials.records import NewObject
+from synth.materials.shape import is_whole
 
 
 class _RunLengths(BaseModel):
@@ -56,20 +57,22 @@ class CocoPhoto:
     licence: str
     instances: list[tuple[_Instance, _Named]]
 
-    def annotations(self, size: Size) -> list[Annotation]:
+    def annotations(self, size: Size) -> list[NewObject]:
         """The objects' masks for this photo when it is `size`."""
         if abs(size[0] * self.size[1] / (size[1] * self.size[0]) - 1) > 0.02:
             raise UserError(f"its masks were drawn on a picture of another shape, {self.size[0]}×{self.size[1]}")
-        found = (
-            Annotation(
+        masks = ((instance, category, resize(self._mask(instance), size)) for instance, category in self.instances)
+        return [
+            NewObject(
                 name=" ".join(category.name.lower().replace("_", " ").split()),
-                mask=resize(self._mask(instance), size),
+                masks=[mask],
+                whole=not instance.iscrowd and is_whole(mask),
                 family=category.supercategory or "",
                 crowd=instance.iscrowd,
             )
-            for instance, category in self.instances
-        )
-        return [annotation for annotation in found if annotation.mask.any()]
+            for instance, category, mask in masks
+            if mask.any()
+        ]
 
     def _mask(self, instance: _Instance) -> Mask:
         width, height = self.size

@@ -11,7 +11,8 @@ from engine.errors import UserError
 from engine.media import fit_within, flatten, read, srgb
 from engine.progress import Progress
 from synth.materials.coco import CocoPhoto, read_coco
-from synth.materials.library import ANNOTATED, BACKGROUND, CUTOUT, Annotation, Library
+from synth.materials.library import Library
+from synth.materials.records import ANNOTATED, BACKGROUND, CUTOUT, NewObject, NewPhoto
 
 LONGEST_SIDE = 2048
 _PICTURES = {".jpg", ".jpeg", ".png", ".webp", ".heic", ".heif", ".avif", ".bmp", ".tif", ".tiff"}
@@ -73,14 +74,14 @@ def _add(library: Library, path: Path, entry: CocoPhoto | None, intake: Intake) 
     title = " ".join(re.findall(r"[^\W\d_]+", path.stem.lower()))
     if entry:
         found = entry.annotations(size)
-        library.add(digest, path.name, flatten(frame), ANNOTATED, found, entry.caption, entry.licence)
+        library.add(digest, path.name, NewPhoto([flatten(frame)], ANNOTATED, found, (), entry.caption, entry.licence))
     elif media.has_alpha and frame[..., 3].min() < 128 <= frame[..., 3].max():
         if not title:
             raise UserError("name the file after the object in it, such as dog.png")
-        found = [Annotation(title, np.ascontiguousarray(frame[..., 3]))]
-        library.add(digest, path.name, np.ascontiguousarray(frame[..., :3]), CUTOUT, found, title)
+        found = [NewObject(title, [np.ascontiguousarray(frame[..., 3])], whole=True)]
+        library.add(digest, path.name, NewPhoto([np.ascontiguousarray(frame[..., :3])], CUTOUT, found, (), title))
     else:
         found = []
-        library.add(digest, path.name, flatten(frame), BACKGROUND, caption=title)
+        library.add(digest, path.name, NewPhoto([flatten(frame)], BACKGROUND, caption=title, backdrop=True))
     intake.photos += 1
     intake.objects += len(found)
