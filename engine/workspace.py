@@ -1,4 +1,4 @@
-"""Where the user's materials, runs and settings live."""
+"""Where the user's materials, pairs, runs and settings live."""
 
 import os
 import re
@@ -19,6 +19,10 @@ def settings_file() -> Path:
 
 def materials_folder() -> Path:
     return home() / "materials"
+
+
+def pairs_folder() -> Path:
+    return home() / "pairs"
 
 
 def runs_folder() -> Path:

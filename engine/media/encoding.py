@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import pairwise
 from pathlib import Path
@@ -20,7 +20,7 @@ from engine.media.colour import flatten, to_srgb
 from engine.media.presentation import EXACT
 from engine.media.sound import Soundtrack
 
-BT709_MATRIX = 1  # AVCOL_SPC_BT709
+RGB_MATRIX, BT709_MATRIX = 0, 1  # AVCOL_SPC_RGB, AVCOL_SPC_BT709
 FINEST_CLOCK = 90_000  # ticks a second
 KEYFRAME_INTERVAL = 60  # short enough that players and `frames_at` reach any frame quickly
 
@@ -34,6 +34,7 @@ class ClipFormat:
     keeps_alpha: bool
     needs_even_size: bool
     longest_side: int = 16_384
+    pixel_format: str = "yuv420p"
 
 
 # Without B-frames, packets come in the order shown, so the MP4 holds each frame's own length.
@@ -52,6 +53,14 @@ WEBM = ClipFormat(
     encoder_options={"deadline": "realtime", "cpu-used": "7", "row-mt": "1", "crf": "18", "b": "0"},
     keeps_alpha=True,
     needs_even_size=False,
+)
+# Browsers do not play this one. With one thread, the same frames give the same bytes on any number of cores.
+LOSSLESS_MP4 = replace(
+    MP4,
+    encoder="libx264rgb",
+    encoder_options={"preset": "ultrafast", "qp": "0", "threads": "1"},
+    needs_even_size=False,
+    pixel_format="rgb24",
 )
 
 
@@ -89,11 +98,12 @@ def _add_video_stream(output: OutputContainer, media: Media, form: ClipFormat, c
     stream = cast(VideoStream, output.add_stream(form.encoder, rate, form.encoder_options, time_base=clock))
     codec = stream.codec_context
     codec.width, codec.height = (side + side % 2 if form.needs_even_size else side for side in media.size)
-    codec.pix_fmt = "yuva420p" if media.has_alpha and form.keeps_alpha else "yuv420p"
+    codec.pix_fmt = "yuva420p" if media.has_alpha and form.keeps_alpha else form.pixel_format
     codec.time_base = clock
     codec.gop_size = KEYFRAME_INTERVAL
     codec.thread_type = "AUTO"
-    codec.colorspace, codec.color_range = BT709_MATRIX, ColorRange.MPEG
+    is_rgb = codec.pix_fmt == "rgb24"
+    codec.colorspace, codec.color_range = (RGB_MATRIX, ColorRange.JPEG) if is_rgb else (BT709_MATRIX, ColorRange.MPEG)
     codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
     return stream
 
@@ -101,13 +111,15 @@ def _add_video_stream(output: OutputContainer, media: Media, form: ClipFormat, c
 def _packets(stream: VideoStream, frames: Iterable[tuple[int, Frame]], profile: bytes | None) -> Iterator[Packet]:
     scaler = VideoReformatter()
     for tick, pixels in frames:
-        frame = scaler.reformat(
-            _fitted(pixels, stream, profile),
-            format=stream.pix_fmt,
-            dst_colorspace=Colorspace.ITU709,  # the stream's tag alone converts nothing
-            dst_color_range=ColorRange.MPEG,
-            interpolation=EXACT | Interpolation.BICUBIC,
-        )
+        frame = _fitted(pixels, stream, profile)
+        if stream.pix_fmt != "rgb24":
+            frame = scaler.reformat(
+                frame,
+                format=stream.pix_fmt,
+                dst_colorspace=Colorspace.ITU709,  # the stream's tag alone converts nothing
+                dst_color_range=ColorRange.MPEG,
+                interpolation=EXACT | Interpolation.BICUBIC,
+            )
         frame.pts, frame.time_base = tick, stream.codec_context.time_base
         yield from stream.encode(frame)
     yield from stream.encode(None)

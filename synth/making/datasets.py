@@ -1,0 +1,56 @@
+"""Filling a dataset in the store. Workers render and encode; the caller's thread commits, in order."""
+
+import uuid
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+import psutil
+
+from engine.errors import UserError
+from engine.progress import Progress
+from synth.batches import Tally, cores
+from synth.making.recipes import Recipe, pack_numbered
+from synth.making.workers import on_workers
+from synth.store import Entry, Store
+
+MOST_PAIRS = 100_000_000
+HOPELESS = 20  # this many failures before any success stop a job
+WORKER_BYTES = 1 << 30  # a full cache of materials, and a clip
+
+
+def default_workers() -> int:
+    return max(1, min(cores(), psutil.virtual_memory().available // WORKER_BYTES))
+
+
+def check_count(count: int) -> None:
+    if not 1 <= count <= MOST_PAIRS:
+        raise UserError(f"A job makes from 1 to {MOST_PAIRS:,} pairs.")
+
+
+def make_dataset(
+    store: Store, name: str, recipe: Recipe, count: int, workers: int | None = None, progress: Progress | None = None
+) -> Tally:
+    """See that the dataset holds the recipe's first `count` pairs. It is created with its first pair."""
+    check_count(count)
+    progress, tally, series = progress or Progress(), Tally(), recipe.series
+    dataset = before = store.find(name)
+    tally.known = before.count_made(series, count) if before else 0
+    missing = (index for index in range(count) if not (before and before.has(series, index)))
+    with store.scratch() as scratch:
+        task = partial(_pack_in, scratch, recipe)
+        with closing(on_workers(task, missing, workers or default_workers(), progress)) as results:
+            for index, entry in progress.over(results, "Making pairs", count - tally.known):
+                if isinstance(entry, str):
+                    tally.fail(f"Pair {index}: {entry}")
+                    if tally.failed >= min(HOPELESS, count) and not (tally.added or tally.known):
+                        raise UserError(f"No pair could be made. {entry}")
+                    continue
+                dataset = dataset or store.create(name)
+                tally.added += dataset.commit(entry, (series, index)) is not None
+    tally.known = count - tally.added - tally.failed  # another process may have been making the same pairs
+    return tally
+
+
+def _pack_in(scratch: Path, recipe: Recipe, index: int) -> Entry | str:
+    return pack_numbered(recipe, index, scratch / uuid.uuid4().hex)

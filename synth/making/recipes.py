@@ -1,0 +1,77 @@
+"""What a job makes, as a small value that can be sent to any worker."""
+
+import hashlib
+import sqlite3
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Protocol
+
+from engine.errors import UserError
+from synth.collage.pairs import Collages, Mix
+from synth.materials.library import Library
+from synth.pair import Pair
+from synth.store import Entry, pack
+from synth.store.packing import CannotWrite
+
+
+class Recipe(Protocol):
+    """A numbered series of pairs. Recipes are hashable, and equal ones make equal pairs."""
+
+    @property
+    def series(self) -> str:
+        """Tells these pairs from another recipe's, so that a job run again knows its own."""
+
+    @property
+    def clips(self) -> bool: ...
+
+    def open(self) -> Callable[[int], Pair]:
+        """Load what is needed. Each worker does it once."""
+
+    def copied_to(self, folder: Path) -> "Recipe":
+        """The same recipe for machines that see `folder` but not this workspace."""
+
+
+@dataclass(frozen=True)
+class CollageRecipe:
+    materials: Path
+    mix: str  # as JSON
+    seed: int
+    clips: bool
+
+    @classmethod
+    def of(cls, library: Library, mix: Mix | None = None, seed: int = 0, clips: bool = False) -> "CollageRecipe":
+        return cls(library.path.parent.absolute(), (mix or Mix()).model_dump_json(), seed, clips)
+
+    @property
+    def series(self) -> str:
+        mix = hashlib.sha256(self.mix.encode()).hexdigest()[:8]
+        return f"collage/{'clips' if self.clips else 'stills'}/{mix}/{self.seed}"
+
+    def open(self) -> Callable[[int], Pair]:
+        collages = Collages(Library(self.materials), Mix.model_validate_json(self.mix))
+        return partial(collages.pair, self.seed, clips=self.clips)
+
+    def copied_to(self, folder: Path) -> "CollageRecipe":
+        """The copy has no write-ahead log, which would not work over a network."""
+        with closing(sqlite3.connect(Library(self.materials).path)) as library:
+            library.execute("VACUUM INTO ?", (str(Library(folder).path),))
+        return replace(self, materials=folder)
+
+
+@lru_cache(maxsize=1)
+def _opened(recipe: Recipe) -> Callable[[int], Pair]:
+    return recipe.open()
+
+
+def pack_numbered(recipe: Recipe, index: int, folder: Path) -> Entry | str:
+    """One pair in a new folder, or why it could not be made. What would stop every pair is raised."""
+    make = _opened(recipe)
+    try:
+        return pack(make(index), folder)
+    except CannotWrite:
+        raise
+    except Exception as error:
+        return str(error) if isinstance(error, UserError) else f"{type(error).__name__}: {error}"

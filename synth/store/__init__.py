@@ -1,0 +1,22 @@
+"""Datasets of pairs with their provenance, scores and verdicts: SQLite and media files in the workspace."""
+
+from synth.store.packing import pack
+from synth.store.records import Description, Entry, Files, Query, Score, Stats, StoredPair
+from synth.store.store import Dataset, Store
+from synth.store.verdicts import Decision, Status, Verdict
+
+__all__ = [
+    "Dataset",
+    "Decision",
+    "Description",
+    "Entry",
+    "Files",
+    "Query",
+    "Score",
+    "Stats",
+    "Status",
+    "Store",
+    "StoredPair",
+    "Verdict",
+    "pack",
+]

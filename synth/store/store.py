@@ -1,0 +1,280 @@
+"""The store and its datasets. Any number of threads and processes can use them at once."""
+
+import os
+import shutil
+import sqlite3
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from engine import workspace
+from engine.errors import UserError
+from synth.pair import Pair
+from synth.store.database import Database
+from synth.store.packing import pack, writing
+from synth.store.records import Description, Entry, Files, Query, Score, Stats, StoredPair
+from synth.store.scratch import scratch_folder
+from synth.store.verdicts import Status, Verdict, correction_of, reason_of, status_of
+
+LONGEST_NAME = 100
+PAGE = 500
+EVERYTHING = Query()
+Slot = tuple[str, int]  # a job's series and a place in it, by which the job knows what it has made
+
+
+class Store:
+    def __init__(self, folder: Path | None = None) -> None:
+        self.folder = (folder or workspace.pairs_folder()).absolute()
+        self.media = self.folder / "media"  # holds nothing else, so it can be served
+        self.database = Database(self.folder / "store.sqlite")
+
+    def datasets(self) -> list["Dataset"]:
+        return [Dataset(self, *row) for row in self.database.rows("SELECT id, name FROM datasets ORDER BY name")]
+
+    def find(self, name: str) -> "Dataset | None":
+        rows = self.database.rows("SELECT id, name FROM datasets WHERE name = ?", checked_name(name))
+        return Dataset(self, *rows[0]) if rows else None
+
+    def dataset(self, name: str) -> "Dataset":
+        if found := self.find(name):
+            return found
+        names = ", ".join(dataset.name for dataset in self.datasets()[:20])
+        remedy = f"There are: {names}." if names else "Make one with `dreamve synth collage`."
+        raise UserError(f"There is no dataset named {name!r}. {remedy}")
+
+    def create(self, name: str) -> "Dataset":
+        """The dataset with this name, made if there is none."""
+        name = checked_name(name)
+        with self.database.transaction() as database:
+            database.execute("INSERT OR IGNORE INTO datasets (name) VALUES (?)", (name,))
+        return self.dataset(name)
+
+    def delete(self, name: str) -> None:
+        """The rows go first. Files that a kill leaves behind then go with the next deletion."""
+        dataset = self.dataset(name)
+        with self.database.transaction() as database:
+            database.execute("DELETE FROM datasets WHERE id = ?", (dataset.id,))
+            kept = {str(key) for (key,) in database.execute("SELECT id FROM datasets")}
+            unowned = [folder for folder in self.media.glob("*") if folder.name not in kept]
+        for folder in unowned:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def scratch(self) -> AbstractContextManager[Path]:
+        """A folder to `pack` pairs in, on the store's own disk."""
+        return scratch_folder(self.folder / "incoming")
+
+
+def checked_name(name: str) -> str:
+    name = name.strip()
+    if not 0 < len(name) <= LONGEST_NAME or not name.isprintable():
+        raise UserError(f"A dataset's name is one line of 1 to {LONGEST_NAME} characters.")
+    return name
+
+
+@dataclass(frozen=True)
+class Dataset:
+    store: Store
+    id: int
+    name: str
+
+    def add(self, pair: Pair, slot: Slot | None = None, verdicts: Sequence[Verdict] = ()) -> int | None:
+        """Store a pair and return its id, or None if it was there."""
+        with self.store.scratch() as scratch:
+            return self.commit(replace(pack(pair, scratch / "pair"), verdicts=tuple(verdicts)), slot)
+
+    def commit(self, entry: Entry, slot: Slot | None = None) -> int | None:
+        """`add` for a pair already packed in `Store.scratch`, whose folder is used up.
+
+        The folder moves into place inside the transaction. If that never commits, the folder's number stays free,
+        and the next pair to take the number replaces it.
+        """
+        packed, files = entry.files.source.parent, [path for path in entry.files if path]
+        with writing(self.store.folder):
+            for path in files:
+                _flush(path)
+            with self.store.database.transaction() as database:
+                if (known := self._known(database, entry, slot)) is not None:
+                    if slot:  # it may have been imported, without one
+                        database.execute("UPDATE pairs SET series = ?, place = ? WHERE id = ?", (*slot, known))
+                    shutil.rmtree(packed)
+                    return None
+                pair_id, number = self._insert(database, entry, slot, files)
+                _annotate(database, pair_id, entry.scores, entry.verdicts)
+                folder = self._folder(number)
+                folder.parent.mkdir(parents=True, exist_ok=True)
+                shutil.rmtree(folder, ignore_errors=True)
+                packed.rename(folder)
+        return pair_id
+
+    def _known(self, database: sqlite3.Connection, entry: Entry, slot: Slot | None) -> int | None:
+        row = database.execute(
+            "SELECT id FROM pairs WHERE dataset = ?1 AND digest = ?2"
+            " UNION ALL SELECT id FROM pairs WHERE dataset = ?1 AND series = ?3 AND place = ?4",
+            (self.id, entry.digest, *(slot or (None, None))),
+        ).fetchone()
+        return row and row["id"]
+
+    def _insert(self, database: sqlite3.Connection, entry: Entry, slot: Slot | None, files: list[Path]) -> sqlite3.Row:
+        if not database.execute("UPDATE datasets SET next_number = next_number + 1 WHERE id = ?", (self.id,)).rowcount:
+            raise UserError(f"The dataset {self.name!r} has been deleted.")
+        row = {
+            "dataset": self.id,
+            "digest": entry.digest,
+            "series": slot and slot[0],
+            "place": slot and slot[1],
+            "kind": entry.description.kind,
+            "is_clip": entry.frames > 1,
+            "has_target": entry.files.target is not None,
+            "width": entry.size[0],
+            "height": entry.size[1],
+            "frames": entry.frames,
+            "bytes": sum(path.stat().st_size for path in files),
+            "files": " ".join(path.name for path in files),
+            "description": entry.description.model_dump_json(),
+        }
+        return database.execute(
+            f"INSERT INTO pairs (number, {', '.join(row)}) SELECT next_number - 1, :{', :'.join(row)}"
+            " FROM datasets WHERE id = :dataset RETURNING id, number",
+            row,
+        ).fetchall()[0]
+
+    def _folder(self, number: int) -> Path:
+        return self.store.media / str(self.id) / str(number // 1000) / str(number)
+
+    def has(self, series: str, place: int) -> bool:
+        query = "SELECT 1 FROM pairs WHERE dataset = ? AND series = ? AND place = ?"
+        return bool(self.store.database.rows(query, self.id, series, place))
+
+    def count_made(self, series: str, below: int) -> int:
+        query = "SELECT count(*) FROM pairs WHERE dataset = ? AND series = ? AND place < ?"
+        return self.store.database.rows(query, self.id, series, below)[0][0]
+
+    def id_of(self, digest: str) -> int | None:
+        rows = self.store.database.rows("SELECT id FROM pairs WHERE dataset = ? AND digest = ?", self.id, digest)
+        return rows[0]["id"] if rows else None
+
+    def annotate(self, pair_id: int, scores: Iterable[Score] = (), verdicts: Iterable[Verdict] = ()) -> None:
+        """A score replaces the one of the same metric and model. Verdicts are added to the log."""
+        with self.store.database.transaction() as database:
+            if not database.execute("SELECT 1 FROM pairs WHERE id = ? AND dataset = ?", (pair_id, self.id)).fetchone():
+                raise self._no_pair(pair_id)
+            _annotate(database, pair_id, scores, verdicts)
+
+    def get(self, pair_id: int) -> StoredPair:
+        found = self._select("dataset = ? AND id = ?", self.id, pair_id)
+        if not found:
+            raise self._no_pair(pair_id)
+        return found[0]
+
+    def _no_pair(self, pair_id: int) -> UserError:
+        return UserError(f"The dataset {self.name!r} has no pair {pair_id}.")
+
+    def page(self, query: Query = EVERYTHING, after: int = 0, limit: int = PAGE) -> list[StoredPair]:
+        """The pairs that follow the id `after`. A page deep in a dataset takes no longer than the first."""
+        where, values = self._where(query)
+        return self._select(f"{where} AND id > ? ORDER BY id LIMIT ?", *values, after, limit)
+
+    def pairs(self, query: Query = EVERYTHING) -> Iterator[StoredPair]:
+        after = 0
+        while page := self.page(query, after):
+            yield from page
+            after = page[-1].id
+
+    def count(self, query: Query = EVERYTHING) -> int:
+        where, values = self._where(query)
+        return self.store.database.rows(f"SELECT count(*) FROM pairs WHERE {where}", *values)[0][0]
+
+    def _where(self, query: Query) -> tuple[str, list[object]]:
+        columns = {
+            "dataset": self.id,
+            "status": query.status,
+            "kind": query.kind,
+            "reason": query.reason,
+            "is_clip": query.clips,
+            "has_target": query.has_target,
+        }
+        wanted = {column: value for column, value in columns.items() if value is not None}
+        return " AND ".join(f"{column} = ?" for column in wanted), list(wanted.values())
+
+    def _select(self, clauses: str, *values: object) -> list[StoredPair]:
+        rows = self.store.database.rows
+        pairs = rows(f"SELECT * FROM pairs WHERE {clauses}", *values)
+        among = f"pair IN ({', '.join(str(row['id']) for row in pairs)})"
+        scores, verdicts = defaultdict(list), defaultdict(list)
+        for row in rows(f"SELECT * FROM scores WHERE {among} ORDER BY pair, metric, model"):
+            scores[row["pair"]].append(Score.model_validate(dict(row)))
+        for row in rows(f"SELECT * FROM verdicts WHERE {among} ORDER BY id"):
+            verdicts[row["pair"]].append(Verdict.model_validate(dict(row)))
+        return [self._stored(row, scores[row["id"]], verdicts[row["id"]]) for row in pairs]
+
+    def _stored(self, row: sqlite3.Row, scores: list[Score], verdicts: list[Verdict]) -> StoredPair:
+        description, folder = Description.model_validate_json(row["description"]), self._folder(row["number"])
+        return StoredPair(
+            Files(*(folder / name for name in row["files"].split())),
+            description,
+            (row["width"], row["height"]),
+            row["frames"],
+            row["digest"],
+            tuple(scores),
+            tuple(verdicts),
+            id=row["id"],
+            number=row["number"],
+            status=Status(row["status"]),
+            instruction=row["correction"] or description.instruction,
+        )
+
+    def stats(self) -> Stats:
+        groups = self.store.database.rows(
+            "SELECT kind, status, reason, is_clip, has_target, count(*) AS pairs, sum(bytes) AS bytes FROM pairs"
+            " WHERE dataset = ? GROUP BY 1, 2, 3, 4, 5",
+            self.id,
+        )
+        scores = self.store.database.rows(
+            "SELECT metric, model, count(*) AS count, avg(value) AS mean FROM pairs JOIN scores ON pair = id"
+            " WHERE dataset = ? GROUP BY 1, 2",
+            self.id,
+        )
+
+        def by(column: str) -> Counter:
+            counts: Counter = Counter()
+            for group in groups:
+                counts[group[column]] += group["pairs"]
+            return counts
+
+        return Stats(
+            pairs=by("kind").total(),
+            stills=by("is_clip")[0],
+            clips=by("is_clip")[1],
+            without_target=by("has_target")[0],
+            bytes=sum(group["bytes"] for group in groups),
+            statuses={status.value: by("status")[status] for status in Status},
+            kinds=dict(by("kind").most_common()),
+            reasons={reason: count for reason, count in by("reason").most_common() if reason},
+            scores=[dict(row) for row in scores],
+        )
+
+
+def _flush(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
+
+def _annotate(database: sqlite3.Connection, pair_id: int, scores: Iterable[Score], verdicts: Iterable[Verdict]) -> None:
+    database.executemany(
+        "INSERT OR REPLACE INTO scores VALUES (?, ?, ?, ?)",
+        [(pair_id, score.metric, score.model, score.value) for score in scores],
+    )
+    fields = list(Verdict.model_fields)
+    added = database.executemany(
+        f"INSERT OR IGNORE INTO verdicts (pair, {', '.join(fields)}) VALUES (:pair, :{', :'.join(fields)})",
+        [{"pair": pair_id, **dict(verdict)} for verdict in verdicts],
+    )
+    if added.rowcount > 0:
+        rows = database.execute("SELECT * FROM verdicts WHERE pair = ? ORDER BY id", (pair_id,))
+        log = [Verdict.model_validate(dict(row)) for row in rows]
+        database.execute(
+            "UPDATE pairs SET status = ?, reason = ?, correction = ? WHERE id = ?",
+            (status_of(log), reason_of(log), correction_of(log), pair_id),
+        )
