@@ -27,6 +27,11 @@ class Tally:
         if len(self.problems) < PROBLEMS_KEPT:
             self.problems.append(problem)
 
+    def include(self, part: "Tally") -> None:
+        self.added += part.added
+        self.failed += part.failed
+        self.problems += part.problems[: PROBLEMS_KEPT - len(self.problems)]
+
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

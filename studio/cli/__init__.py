@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from engine.errors import Cancelled, UserError
-from studio.cli import doctor, editing, training
+from studio.cli import doctor, editing, pairs, synthesis, training
 from studio.cli.console import complain
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -33,6 +33,8 @@ def studio(
 
 app.command()(editing.edit)
 app.add_typer(training.materials, name="materials")
+app.add_typer(synthesis.synth, name="synth")
+app.add_typer(pairs.pairs, name="pairs")
 app.command()(training.train)
 app.command()(doctor.download)
 app.command()(doctor.doctor)

@@ -9,8 +9,11 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Protocol
 
+from pydantic import ValidationError
+
 from engine.errors import UserError
-from synth.collage.pairs import Collages, Mix
+from engine.files import first_problem
+from synth.collage.pairs import KINDS, Collages, Mix
 from synth.materials.library import Library
 from synth.pair import Pair
 from synth.store import Entry, pack
@@ -26,6 +29,8 @@ class Recipe(Protocol):
 
     @property
     def clips(self) -> bool: ...
+
+    def __hash__(self) -> int: ...
 
     def open(self) -> Callable[[int], Pair]:
         """Load what is needed. Each worker does it once."""
@@ -59,6 +64,22 @@ class CollageRecipe:
         with closing(sqlite3.connect(Library(self.materials).path)) as library:
             library.execute("VACUUM INTO ?", (str(Library(folder).path),))
         return replace(self, materials=folder)
+
+
+def mix_of(kinds: str) -> Mix:
+    """From text such as "add, remove=2"."""
+    shares = {}
+    for part in filter(str.strip, kinds.lower().split(",")):
+        name, _, share = (word.strip() for word in part.partition("="))
+        name = name.replace("color", "colour").replace("_", "-").replace(" ", "-")
+        kind = next((kind for kind in KINDS if kind.replace("_", "-").replace(" ", "-") == name), None)
+        if kind is None:
+            raise UserError(f"Collages cannot make {name!r} pairs. They make: {', '.join(KINDS)}.")
+        shares[kind] = share or 1
+    try:
+        return Mix.model_validate({"kinds": {kind: shares[kind] for kind in KINDS if kind in shares}})
+    except ValidationError as error:
+        raise UserError(first_problem(error)) from None
 
 
 @lru_cache(maxsize=1)

@@ -103,7 +103,7 @@ def _serve() -> None:
         while True:
             task, item = calls.get()
             try:
-                reply = task(item), None
+                reply: tuple[object, Exception | None] = task(item), None
             except Exception as error:
                 reply = None, error
             _send(reply, replies)

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+SCRATCH = ".dreamve-scratch"
+
 
 @contextmanager
 def scratch_folder(parent: Path) -> Iterator[Path]:
@@ -19,6 +21,17 @@ def scratch_folder(parent: Path) -> Iterator[Path]:
     with _owning(folder):
         folder.mkdir()
         yield folder
+
+
+@contextmanager
+def scratch_inside(folder: Path) -> Iterator[Path]:
+    """On the same disk as a folder of the user's, hidden from loaders, and gone afterwards."""
+    try:
+        with scratch_folder(folder / SCRATCH) as scratch:
+            yield scratch
+    finally:
+        with suppress(OSError):  # another job is using it
+            (folder / SCRATCH).rmdir()
 
 
 @contextmanager

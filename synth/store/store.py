@@ -87,6 +87,8 @@ class Dataset:
     def commit(self, entry: Entry, slot: Slot | None = None) -> int | None:
         """`add` for a pair already packed in `Store.scratch`, whose folder is used up.
 
+        If the pair is there already, it gains the entry's scores and verdicts.
+
         The folder moves into place inside the transaction. If that never commits, the folder's number stays free,
         and the next pair to take the number replaces it.
         """
@@ -98,6 +100,7 @@ class Dataset:
                 if (known := self._known(database, entry, slot)) is not None:
                     if slot:  # it may have been imported, without one
                         database.execute("UPDATE pairs SET series = ?, place = ? WHERE id = ?", (*slot, known))
+                    _annotate(database, known, entry.scores, entry.verdicts)
                     shutil.rmtree(packed)
                     return None
                 pair_id, number = self._insert(database, entry, slot, files)

@@ -1,0 +1,170 @@
+"""Bringing pairs into the store. A pair is known by its content, so an import run again adds only what is missing."""
+
+import shutil
+import uuid
+from collections import deque
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from engine.errors import UserError
+from engine.media import Media, read
+from engine.media.exact import plain_suffix
+from engine.progress import Progress
+from synth.batches import Tally, cores, in_order
+from synth.exchange import masks
+from synth.exchange.columns import TC_BENCH, Columns
+from synth.exchange.describing import describe, first_filled
+from synth.exchange.discovery import discover
+from synth.exchange.manifests import load_json
+from synth.exchange.rows import Row, Table, inside
+from synth.store import Dataset, Entry, Files, Store
+from synth.store.packing import CannotWrite, entry_of, write_side, writing
+
+
+@dataclass
+class Imported(Tally):
+    layouts: set[str] = field(default_factory=set)
+    without_target: int = 0  # of those added
+
+
+@dataclass(frozen=True)
+class _Job:
+    row: Row
+    label: str
+    layout: str
+    columns: Columns
+    bases: tuple[Path, ...]  # the folders that its paths may start from
+
+
+def import_pairs(store: Store, name: str, path: Path, progress: Progress | None = None) -> Imported:
+    """A row that cannot be used is reported by its number, and the rest go on."""
+    progress, dataset = progress or Progress(), store.find(name)
+    found = discover(path, progress)
+    tally = Imported(layouts={table.layout or columns.layout for table, columns in found.tables})
+    for problem in found.problems:
+        tally.fail(problem)
+    jobs = (job for table, columns in found.tables for job in _jobs(table, columns, path))
+    with store.scratch() as scratch, ThreadPoolExecutor(cores()) as threads:
+        packed = in_order(lambda job: threads.submit(_attempt, job, scratch, dataset), jobs, 2 * cores(), progress)
+        with closing(packed):
+            for job, entry in progress.over(packed, "Importing", sum(table.count for table, _ in found.tables)):
+                if isinstance(entry, str):
+                    tally.fail(f"{job.label}, {job.row.place}: {entry.rstrip('.')}.")
+                    continue
+                dataset = dataset or store.create(name)
+                if dataset.commit(entry) is None:
+                    tally.known += 1
+                else:
+                    tally.added += 1
+                    tally.without_target += entry.files.target is None
+    return tally
+
+
+def _jobs(table: Table, columns: Columns, root: Path) -> Iterator[_Job]:
+    layout, folder = table.layout or columns.layout, table.path.parent
+    label = str(table.path.relative_to(root)) if root.is_dir() else table.path.name
+    bases: tuple[Path, ...] = (folder,)
+    if layout == "ditto" and root.is_dir() and not (root / "videos").is_symlink():
+        bases = (folder, root, root / "videos")  # Ditto-1M keeps its lists and its clips in two folders
+    assertions = _assertions(folder) if layout == TC_BENCH else {}
+    row = Row("row 1")
+    try:
+        for row in table.rows():
+            video = PureWindowsPath(str(row.cells.get("video"))).stem if assertions else ""
+            own = assertions.get(str(row.cells.get("id"))) or assertions.get(video)
+            cells = {**row.cells, "assertions": own} if own else row.cells
+            yield _Job(replace(row, cells=cells), label, layout, columns, bases)
+    except UserError as error:
+        yield _Job(Row(f"after {row.place}", fault=str(error)), label, layout, columns, bases)
+
+
+def _assertions(folder: Path) -> dict[str, list]:
+    """TC-Bench's `{id: [{frames, assertion, type}]}`, from any JSON file beside the manifest."""
+    found: dict[str, list] = {}
+    for path in sorted(folder.glob("*.json")):
+        with suppress(UserError):  # `discover` has reported it
+            if isinstance(content := load_json(inside(folder, path.name)), dict):
+                found |= {key: checks for key, checks in content.items() if _are_assertions(checks)}
+    return found
+
+
+def _are_assertions(checks: object) -> bool:
+    return isinstance(checks, list) and all(isinstance(check, dict) and "assertion" in check for check in checks)
+
+
+def _attempt(job: _Job, scratch: Path, dataset: Dataset | None) -> Entry | str:
+    if job.row.fault:
+        return job.row.fault
+    folder = scratch / uuid.uuid4().hex
+    try:
+        with writing(scratch):
+            folder.mkdir()
+            return _pack(job, folder, dataset)
+    except CannotWrite:
+        raise
+    except UserError as error:
+        shutil.rmtree(folder)
+        return str(error)
+
+
+def _pack(job: _Job, folder: Path, dataset: Dataset | None) -> Entry:
+    cells, columns = job.row.cells, job.columns
+    notes = describe(cells, columns, job.layout)
+    source = _read(job, "source", folder)
+    if source is None:
+        raise UserError("it has no source")
+    if job.layout == TC_BENCH:
+        source = replace(Media.of([source.first()]), profile=source.profile)
+    target = _read(job, "target", folder)
+    if target is None and columns.target:
+        raise UserError("it has no target")
+    if target is not None and len(target) != len(source):
+        raise UserError(f"its source has {len(source)} frames and its target {len(target)}")
+    files = Files(_keep(source, folder, "source"), _keep(target, folder, "target") if target else None)
+    entry = replace(entry_of(files, notes.description, source), scores=notes.scores, verdicts=notes.verdicts)
+    if target is not None and not (dataset and dataset.id_of(entry.digest)):
+        mask = _read(job, "mask", folder)
+        if mask is None:
+            mask = masks.derived(source, target)
+        else:
+            for clip in (side for side in (source, target, mask) if not side.is_still):
+                deque(clip.frames((16, 16)), maxlen=0)  # damage shows only on decoding
+            mask = mask if masks.is_ready(mask, source) else masks.conformed(mask, source, target)
+        entry = replace(entry, files=files._replace(mask=_keep(mask, folder, "mask")))
+    for role in Files._fields:
+        (folder / role).unlink(missing_ok=True)
+    return entry
+
+
+def _read(job: _Job, role: str, folder: Path) -> Media | None:
+    cell = _single(first_filled(job.row.cells, getattr(job.columns, role)), role)
+    if cell is None:
+        return None
+    if isinstance(cell, bytes):
+        (folder / role).write_bytes(cell)
+        return read(folder / role)
+    if not isinstance(cell, str):
+        raise UserError(f"its {role} is neither a file's name nor a picture")
+    paths = [inside(base, cell.replace("\\", "/")) for base in job.bases]
+    with suppress(OSError):
+        return read(next((path for path in paths if path.exists()), paths[0]))
+    raise UserError(f"its {role} is not a file's name")
+
+
+def _single(cell: Any, role: str) -> Any:
+    if isinstance(cell, list):
+        if len(cell) > 1:
+            raise UserError(f"it has {len(cell)} files as its {role}, and a pair has one")
+        cell = cell[0]
+    return cell.get("bytes") or cell.get("path") if isinstance(cell, Mapping) else cell
+
+
+def _keep(media: Media, folder: Path, role: str) -> Path:
+    """The file's own bytes if every library decodes them alike, or else what a viewer shows, without loss."""
+    if media.origin and (suffix := plain_suffix(media)):
+        return shutil.copyfile(media.origin, folder / (role + suffix))
+    return write_side(media, folder, role)

@@ -1,0 +1,87 @@
+"""Running tasks on a Ray cluster, in the way that `on_workers` runs them on this machine."""
+
+import logging
+import os
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager
+from types import ModuleType
+from typing import Any, TypeVar
+from unittest.mock import patch
+
+from engine.errors import UserError
+from engine.progress import Progress
+from synth.batches import in_order
+from synth.making.workers import ATTEMPTS, DIED, ONE_THREAD
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+LOCAL = "local"  # the address that starts a cluster on this machine
+SMALLEST_OBJECT_STORE = 80 << 20  # results are a few bytes; the pairs go to disk
+FEWEST_AHEAD = 256  # tasks that wait are what makes a cluster add machines
+
+
+@contextmanager
+def connected(address: str, cpus: int) -> Iterator[ModuleType]:
+    """Ray, on the cluster at `address`, or on a new one of `cpus` workers that only this machine can reach."""
+    with ExitStack() as stack:
+        stack.enter_context(patch.dict(os.environ, RAY_USAGE_STATS_ENABLED="0"))
+        try:
+            import ray
+        except ImportError:
+            raise UserError("A cluster needs Ray: pip install 'dreamve-studio[ray]'") from None
+        if ray.is_initialized():  # the caller's own
+            yield ray
+            return
+        options: dict[str, Any] = {}
+        if address == LOCAL:
+            # Ray has no option for either of these. Its API server asks the clouds' metadata addresses where it runs,
+            # even with usage reporting off; and it stays on loopback only where it takes itself for a laptop.
+            stack.enter_context(patch("ray._private.node.Node.start_api_server"))
+            stack.enter_context(patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False))
+            stack.enter_context(patch.dict(os.environ, ONE_THREAD, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0"))
+            options = {"num_cpus": cpus, "include_dashboard": False, "object_store_memory": SMALLEST_OBJECT_STORE}
+        stack.callback(ray.shutdown)
+        try:
+            ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **options)
+        except (ConnectionError, ValueError) as error:
+            raise UserError(f"Cannot use the Ray cluster at {address}: {str(error).splitlines()[0]}") from None
+        yield ray
+
+
+def on_cluster(
+    ray: ModuleType, task: Callable[[Item], Result], items: Iterable[Item], progress: Progress
+) -> Generator[tuple[Item, Result | str], None, None]:
+    """Each item with its result, in order, or with `DIED`. Ray runs a lost task again."""
+    remote = ray.remote(num_cpus=1, max_retries=ATTEMPTS - 1)(_call)
+    ahead = max(FEWEST_AHEAD, 4 * int(ray.cluster_resources().get("CPU", 0)))
+    running = {}
+
+    def submit(item: Item) -> Future[Result | str]:
+        outcome: Future[Result | str] = Future()
+        outcome.set_running_or_notify_cancel()
+        running[outcome] = reference = remote.remote(task, item)
+
+        def settle(done: Future) -> None:
+            del running[outcome]
+            error = done.exception()
+            if error is None:
+                outcome.set_result(done.result())
+            elif isinstance(error, ray.exceptions.RayTaskError):
+                outcome.set_exception(error.cause)
+            else:
+                outcome.set_result(DIED)
+
+        reference.future().add_done_callback(settle)
+        return outcome
+
+    try:
+        yield from in_order(submit, items, ahead, progress)
+    finally:
+        for reference in list(running.values()):
+            ray.cancel(reference, force=True)
+
+
+def _call(task: Callable[[Item], Result], item: Item) -> Result:
+    return task(item)
