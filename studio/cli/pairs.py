@@ -18,6 +18,10 @@ pairs = typer.Typer(help="The datasets of pairs in the workspace.", no_args_is_h
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
+def pairs_in_words(count: int) -> str:
+    return "1 pair" if count == 1 else f"{count:,} pairs"
+
+
 def finish(tally: "Tally", done: str, advice: str = "") -> None:
     for problem in tally.problems:
         complain(problem)
@@ -35,7 +39,8 @@ def import_(dataset: str, path: Path) -> None:
     with progress_bar() as progress:
         tally = import_pairs(Store(), dataset, path, progress)
     cases = f" {tally.without_target:,} have no target: they are cases to edit." if tally.without_target else ""
-    finish(tally, f"Imported {tally.added:,} pairs ({', '.join(sorted(tally.layouts))}) into {dataset}", cases)
+    layouts = f" ({', '.join(sorted(tally.layouts))})" if tally.layouts else ""
+    finish(tally, f"Imported {pairs_in_words(tally.added)}{layouts} into {dataset}", cases)
 
 
 @pairs.command()
@@ -52,15 +57,15 @@ def export(
     everything: Annotated[bool, typer.Option("--all", help="Unreviewed and rejected pairs too.")] = False,
 ) -> None:
     """Write the accepted pairs into a new folder, for a trainer."""
-    from synth.exchange.exporting import NOUNS, export_pairs
+    from synth.exchange.exporting import export_pairs
     from synth.store import Store
 
     with progress_bar() as progress:
         exported = export_pairs(Store().dataset(dataset), folder, layout, everything, progress)
     for part in exported.parts:
-        print(f"Exported {part.pairs:,} pairs of {NOUNS[part.clips]} ({part.layout}) to {part.folder}.")
+        print(f"Exported {pairs_in_words(part.pairs)} ({part.layout}) to {part.folder}.")
     for reason, count in exported.left_out.items():
-        print(f"Left out {count:,} {reason}.")
+        print(f"Left out {pairs_in_words(count)} {reason}.")
 
 
 @pairs.command()
@@ -74,7 +79,7 @@ def stats(dataset: str, as_json: AsJson = False) -> None:
         print(json.dumps({"dataset": found.name, **asdict(counts)}))
         return
     size = decimal(counts.bytes)
-    print(f"{found.name}: {counts.pairs:,} pairs ({counts.stills:,} stills, {counts.clips:,} clips), {size}")
+    print(f"{found.name}: {pairs_in_words(counts.pairs)} ({counts.stills:,} still, {counts.clips:,} moving), {size}")
     if counts.without_target:
         print(f"{counts.without_target:,} have no target.")
     for title, groups in {"Status": counts.statuses, "Kind": counts.kinds, "Rejected for": counts.reasons}.items():
@@ -82,7 +87,7 @@ def stats(dataset: str, as_json: AsJson = False) -> None:
             print(title, *(f"  {count:>9,}  {_shown(name) or '(none)'}" for name, count in groups.items()), sep="\n")
     for score in counts.scores:
         model = f" ({score['model']})" if score["model"] else ""
-        print(_shown(f"{score['metric']}{model}: mean {score['mean']:.4f} over {score['count']:,} pairs"))
+        print(_shown(f"{score['metric']}{model}: mean {score['mean']:.4f} over {pairs_in_words(score['count'])}"))
 
 
 def _shown(text: str) -> str:
@@ -95,11 +100,11 @@ def list_(as_json: AsJson = False) -> None:
     """List the datasets."""
     from synth.store import Query, Status, Store
 
-    rows = [
+    rows: list[dict] = [
         {"dataset": found.name, "pairs": found.count(), "accepted": found.count(Query(Status.ACCEPTED))}
         for found in Store().datasets()
     ]
-    lines = ["{dataset}: {pairs:,} pairs, {accepted:,} accepted".format(**row) for row in rows]
+    lines = [f"{row['dataset']}: {pairs_in_words(row['pairs'])}, {row['accepted']:,} accepted" for row in rows]
     empty = "There are no datasets yet. Make one: dreamve synth collage NAME --count 100"
     print(json.dumps(rows) if as_json else "\n".join(lines) or empty)
 
@@ -112,6 +117,8 @@ def delete(dataset: str, yes: Annotated[bool, typer.Option("--yes", help="Do not
     store = Store()
     found = store.dataset(dataset)
     if not yes:
-        typer.confirm(f"Delete {found.name}, its {found.count():,} pairs and their verdicts for good?", abort=True)
+        typer.confirm(
+            f"Delete {found.name}, with {pairs_in_words(found.count())} and all verdicts, for good?", abort=True
+        )
     store.delete(found.name)
     print(f"Deleted {found.name}.")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from studio.cli.console import progress_bar
-from studio.cli.pairs import finish
+from studio.cli.pairs import finish, pairs_in_words
 
 if TYPE_CHECKING:
     from synth.making.recipes import CollageRecipe
@@ -33,7 +33,7 @@ def collage(
     with progress_bar() as progress:
         tally = make_dataset(Store(), dataset, _recipe(kinds, seed, clips), count, workers, progress)
     more = " For more, raise --count or change --seed." if tally.known == count else ""
-    finish(tally, f"Made {tally.added:,} pairs in {dataset}", more)
+    finish(tally, f"Made {pairs_in_words(tally.added)} in {dataset}", more)
 
 
 @synth.command()
@@ -52,7 +52,7 @@ def shards(
 
     with progress_bar() as progress:
         tally = make_shards(folder, _recipe(kinds, seed, clips), count, shard_size, workers, ray, progress)
-    finish(tally, f"Made {tally.added:,} pairs in {folder}")
+    finish(tally, f"Made {pairs_in_words(tally.added)} in {folder}")
 
 
 def _recipe(kinds: str | None, seed: int, clips: bool) -> "CollageRecipe":

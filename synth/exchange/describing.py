@@ -35,7 +35,7 @@ def describe(cells: Mapping[str, Any], columns: Columns, layout: str) -> Notes:
         notes = Notes(description=Description(instruction=instruction, origin=Origin(layout)))
 
     changes: dict[str, Any] = {}
-    if instruction != instruction_of(notes).strip():
+    if instruction.split() != instruction_of(notes).split():  # editors and spreadsheets change line ends
         changes["instruction"] = instruction
         notes.verdicts = tuple(verdict.model_copy(update={"instruction": ""}) for verdict in notes.verdicts)
     for detail, names in DETAILS.items():

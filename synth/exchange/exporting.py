@@ -7,11 +7,10 @@ from engine.errors import UserError
 from engine.progress import Progress
 from synth.exchange.columns import NAMES
 from synth.exchange.layouts import LAYOUTS
+from synth.exchange.samples import NOUNS
 from synth.store import Dataset, Query, Status
 from synth.store.packing import writing
 from synth.store.scratch import SCRATCH, scratch_inside
-
-NOUNS = {False: "stills", True: "clips"}
 
 
 @dataclass(frozen=True)
@@ -83,7 +82,7 @@ def _plan(dataset: Dataset, folder: Path, layout: str | None, wanted: Query) -> 
     for clips, count in counts.items():
         name = layout or ("videofolder" if clips else "imagefolder")
         if not (LAYOUTS[name].clips if clips else LAYOUTS[name].stills):
-            left_out[f"{NOUNS[clips]}, which {name} cannot hold"] = count
+            left_out[f"of {NOUNS[clips]}, which {name} cannot hold"] = count
         elif count:
             parts.append(Part(folder, name, clips, count))
     if not parts:

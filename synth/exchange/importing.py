@@ -39,12 +39,15 @@ class _Job:
     columns: Columns
     bases: tuple[Path, ...]  # the folders that its paths may start from
 
+    def layout_of(self, frames: int) -> str:
+        return "videofolder" if self.layout == "imagefolder" and frames > 1 else self.layout
+
 
 def import_pairs(store: Store, name: str, path: Path, progress: Progress | None = None) -> Imported:
     """A row that cannot be used is reported by its number, and the rest go on."""
     progress, dataset = progress or Progress(), store.find(name)
     found = discover(path, progress)
-    tally = Imported(layouts={table.layout or columns.layout for table, columns in found.tables})
+    tally = Imported()
     for problem in found.problems:
         tally.fail(problem)
     jobs = (job for table, columns in found.tables for job in _jobs(table, columns, path))
@@ -56,6 +59,7 @@ def import_pairs(store: Store, name: str, path: Path, progress: Progress | None 
                     tally.fail(f"{job.label}, {job.row.place}: {entry.rstrip('.')}.")
                     continue
                 dataset = dataset or store.create(name)
+                tally.layouts.add(job.layout_of(entry.frames))
                 if dataset.commit(entry) is None:
                     tally.known += 1
                 else:
@@ -113,10 +117,10 @@ def _attempt(job: _Job, scratch: Path, dataset: Dataset | None) -> Entry | str:
 
 def _pack(job: _Job, folder: Path, dataset: Dataset | None) -> Entry:
     cells, columns = job.row.cells, job.columns
-    notes = describe(cells, columns, job.layout)
     source = _read(job, "source", folder)
     if source is None:
         raise UserError("it has no source")
+    notes = describe(cells, columns, job.layout_of(len(source)))
     if job.layout == TC_BENCH:
         source = replace(Media.of([source.first()]), profile=source.profile)
     target = _read(job, "target", folder)

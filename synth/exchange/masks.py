@@ -34,7 +34,8 @@ def changed(before: Frame, after: Frame) -> Mask:
 
 def is_ready(mask: Media, source: Media) -> bool:
     """Whether the file can be stored as it is."""
-    return (mask.size, len(mask)) == (source.size, len(source)) and not mask.has_alpha and _is_grey(mask.first())
+    fits = (mask.size, len(mask)) == (source.size, len(source))
+    return fits and not mask.has_alpha and _is_grey(mask.first()) and not _is_zeros_and_ones(mask)
 
 
 def conformed(mask: Media, source: Media, target: Media) -> Media:
@@ -44,6 +45,8 @@ def conformed(mask: Media, source: Media, target: Media) -> Media:
     first = mask.first(source.size)
     if not mask.has_alpha and not _is_grey(first):  # a picture with a mask drawn on it
         return derived(source, target)
+    if _is_zeros_and_ones(mask):
+        first = first * np.uint8(255)
     inverted = mask.has_alpha and _edit_is_transparent(first[..., 3], source, target)
 
     def frames() -> Iterator[Mask]:
@@ -71,6 +74,10 @@ def _shown(media: Media) -> Iterator[Frame]:
 
 def _largest(channels: Frame) -> Mask:
     return np.maximum(np.maximum(channels[..., 0], channels[..., 1]), channels[..., 2])
+
+
+def _is_zeros_and_ones(mask: Media) -> bool:
+    return mask.is_still and bool(mask.first().max() == 1)
 
 
 def _is_grey(frame: Frame) -> bool:

@@ -10,6 +10,8 @@ from engine.media import read
 from engine.media.exact import write_exact
 from synth.store import Entry, Files
 
+NOUNS = {False: "stills", True: "clips"}
+
 
 def sample_id(number: int) -> str:
     """Without a dot or an underscore, at which musubi-tuner and WebDataset would cut it."""

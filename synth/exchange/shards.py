@@ -12,7 +12,7 @@ from typing import IO, Any, cast
 from engine.errors import UserError
 from synth.exchange.notes import cells_of, instruction_of
 from synth.exchange.rows import Row, Table, column_name, named
-from synth.exchange.samples import sample_id, uniform_files
+from synth.exchange.samples import NOUNS, sample_id, uniform_files
 from synth.store import Entry
 
 MOST_SAMPLE_BYTES = 2 * 10**9
@@ -25,7 +25,7 @@ def pairs_per_shard(clips: bool) -> int:
 
 
 def shard_name(number: int, clips: bool) -> str:
-    return f"{'clips' if clips else 'stills'}-{number:06}.tar"
+    return f"{NOUNS[clips]}-{number:06}.tar"
 
 
 def write_shard(entries: Iterable[tuple[int, Entry]], path: Path) -> None:

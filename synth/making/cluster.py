@@ -42,6 +42,7 @@ def connected(address: str, cpus: int) -> Iterator[ModuleType]:
             stack.enter_context(patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False))
             stack.enter_context(patch.dict(os.environ, ONE_THREAD, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0"))
             options = {"num_cpus": cpus, "include_dashboard": False, "object_store_memory": SMALLEST_OBJECT_STORE}
+            options["resources"] = {"TPU": 0}  # where it finds one, it asks the metadata address too
         stack.callback(ray.shutdown)
         try:
             ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **options)

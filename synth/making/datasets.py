@@ -34,9 +34,9 @@ def make_dataset(
     """See that the dataset holds the recipe's first `count` pairs. It is created with its first pair."""
     check_count(count)
     progress, tally, series = progress or Progress(), Tally(), recipe.series
-    dataset = before = store.find(name)
-    tally.known = before.count_made(series, count) if before else 0
-    missing = (index for index in range(count) if not (before and before.has(series, index)))
+    dataset = store.find(name)
+    tally.known = dataset.count_made(series, count) if dataset else 0
+    missing = dataset.missing(series, count) if dataset else range(count)
     with store.scratch() as scratch:
         task = partial(_pack_in, scratch, recipe)
         with closing(on_workers(task, missing, workers or default_workers(), progress)) as results:

@@ -9,7 +9,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Protocol
 
-from pydantic import ValidationError
+from pydantic import FiniteFloat, TypeAdapter, ValidationError
 
 from engine.errors import UserError
 from engine.files import first_problem
@@ -71,13 +71,13 @@ def mix_of(kinds: str) -> Mix:
     shares = {}
     for part in filter(str.strip, kinds.lower().split(",")):
         name, _, share = (word.strip() for word in part.partition("="))
-        name = name.replace("color", "colour").replace("_", "-").replace(" ", "-")
-        kind = next((kind for kind in KINDS if kind.replace("_", "-").replace(" ", "-") == name), None)
-        if kind is None:
+        name = name.replace("color", "colour").replace("_", " ").replace("-", " ")
+        if name not in KINDS:
             raise UserError(f"Collages cannot make {name!r} pairs. They make: {', '.join(KINDS)}.")
-        shares[kind] = share or 1
+        shares[name] = share or 1
     try:
-        return Mix.model_validate({"kinds": {kind: shares[kind] for kind in KINDS if kind in shares}})
+        finite = TypeAdapter(dict[str, FiniteFloat]).validate_python(shares)
+        return Mix.model_validate({"kinds": {kind: finite[kind] for kind in KINDS if kind in finite}})
     except ValidationError as error:
         raise UserError(first_problem(error)) from None
 

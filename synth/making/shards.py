@@ -16,6 +16,7 @@ from engine.errors import UserError
 from engine.files import atomic
 from engine.progress import Progress
 from synth.batches import Tally
+from synth.exchange.samples import NOUNS
 from synth.exchange.shards import pairs_per_shard, shard_name, write_shard
 from synth.making.cluster import connected, on_cluster
 from synth.making.datasets import HOPELESS, check_count, default_workers
@@ -35,6 +36,7 @@ class _Job(BaseModel):
     series: str
     shard_size: int
     count: int
+    failed: dict[int, int] = {}  # by shard, the pairs that it lacks
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,10 @@ def make_shards(
         shards, tally = _Shards(recipe, job), Tally()
         numbers = range(-(-job.count // job.shard_size))
         missing = [number for number in numbers if not (folder / shard_name(number, recipe.clips)).exists()]
-        tally.known = job.count - sum(len(shards.indices(number)) for number in missing)
+        for number, failed in job.failed.items():
+            name = shard_name(number, recipe.clips)
+            tally.include(Tally(failed=failed, problems=[f"{name} lacks {failed}. Delete it to try them again."]))
+        tally.known = job.count - tally.failed - sum(len(shards.indices(number)) for number in missing)
         if ray_address and missing:
             progress.report("Reaching the cluster")
             ray = stack.enter_context(connected(ray_address, workers))
@@ -104,6 +109,9 @@ def make_shards(
             if isinstance(made, str):
                 made = Tally(failed=len(shards.indices(number)), problems=[f"{name}: {made}"])
             if made.added:
+                if made.failed:
+                    job.failed = {**job.failed, number: made.failed}
+                    _record(job, folder, recipe.clips)
                 (scratch / str(number)).replace(folder / name)
             tally.include(made)
     return tally
@@ -111,8 +119,7 @@ def make_shards(
 
 def _take_up(folder: Path, recipe: Recipe, count: int, shard_size: int | None, stack: ExitStack) -> _Job:
     """Lock the folder until `stack` closes, and record the job in it."""
-    noun = "clips" if recipe.clips else "stills"
-    record = folder / f".{noun}.job"
+    noun, record = NOUNS[recipe.clips], _record_file(folder, recipe.clips)
     try:
         stack.enter_context(FileLock(record.with_suffix(".lock"), timeout=0))
     except Timeout:
@@ -132,6 +139,15 @@ def _take_up(folder: Path, recipe: Recipe, count: int, shard_size: int | None, s
         job = before.model_copy(update={"count": max(count, before.count)})
         if job.count > before.count and before.count % job.shard_size:  # the last shard was short, and grows
             (folder / shard_name(before.count // job.shard_size, recipe.clips)).unlink(missing_ok=True)
-    with atomic(record) as scratch:
-        scratch.write_text(job.model_dump_json())
+    job.failed = {n: lost for n, lost in job.failed.items() if (folder / shard_name(n, recipe.clips)).exists()}
+    _record(job, folder, recipe.clips)
     return job
+
+
+def _record_file(folder: Path, clips: bool) -> Path:
+    return folder / f".{NOUNS[clips]}.job"
+
+
+def _record(job: _Job, folder: Path, clips: bool) -> None:
+    with writing(folder), atomic(_record_file(folder, clips)) as scratch:
+        scratch.write_text(job.model_dump_json())

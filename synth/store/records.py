@@ -95,4 +95,4 @@ class Stats:
     statuses: dict[str, int]
     kinds: dict[str, int]
     reasons: dict[str, int]
-    scores: list[dict[str, str | float]]  # metric, model, count, mean
+    scores: list[dict]  # metric, model, count, mean

@@ -5,7 +5,7 @@ import shutil
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -61,9 +61,11 @@ class Store:
         for folder in unowned:
             shutil.rmtree(folder, ignore_errors=True)
 
-    def scratch(self) -> AbstractContextManager[Path]:
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
         """A folder to `pack` pairs in, on the store's own disk."""
-        return scratch_folder(self.folder / "incoming")
+        with writing(self.folder), scratch_folder(self.folder / "incoming") as folder:
+            yield folder
 
 
 def checked_name(name: str) -> str:
@@ -146,9 +148,13 @@ class Dataset:
     def _folder(self, number: int) -> Path:
         return self.store.media / str(self.id) / str(number // 1000) / str(number)
 
-    def has(self, series: str, place: int) -> bool:
-        query = "SELECT 1 FROM pairs WHERE dataset = ? AND series = ? AND place = ?"
-        return bool(self.store.database.rows(query, self.id, series, place))
+    def missing(self, series: str, count: int) -> Iterator[int]:
+        """The first `count` places of a job's series that no pair has yet."""
+        query = "SELECT place FROM pairs WHERE dataset = ? AND series = ? AND place BETWEEN ? AND ?"
+        for start in range(0, count, PAGE):
+            places = range(count)[start : start + PAGE]
+            made = {place for (place,) in self.store.database.rows(query, self.id, series, start, places[-1])}
+            yield from (place for place in places if place not in made)
 
     def count_made(self, series: str, below: int) -> int:
         query = "SELECT count(*) FROM pairs WHERE dataset = ? AND series = ? AND place < ?"
