@@ -8,6 +8,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from engine.diffusion.checkpoint import Card, current_embedders, save_checkpoint
 from engine.diffusion.model import EditingModel
 from engine.errors import UserError
+from engine.language import wording
 from engine.language.colours import BASIC
 from engine.models import loader
 from engine.progress import Progress
@@ -96,7 +97,7 @@ def _card(recipe: Recipe, collages: Collages, steps: int) -> Card:
     return Card(
         architecture=recipe.model,
         embedders=current_embedders(),
-        kinds=list(recipe.mix.kinds),
+        kinds=[kind for kind in recipe.mix.kinds if kind in wording.kinds()],
         names=collages.names,
         colours=list(BASIC),
         frames=recipe.stage_at(steps - 1)[0].frames,

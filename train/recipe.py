@@ -9,7 +9,15 @@ from assets import ASSETS
 from engine.diffusion.model import Architecture
 from engine.errors import UserError
 from engine.files import read_toml
+from engine.language import wording
+from engine.language.steps import Kind
 from synth.collage.pairs import Mix
+
+
+class TrainingMix(Mix):
+    """Any kind can be trained on. By default they are those that the dreamve editor can ask its model for."""
+
+    kinds: dict[Kind, PositiveFloat] = Field(dict.fromkeys(wording.kinds(), 1.0), min_length=1)
 
 
 class Stage(BaseModel):
@@ -35,7 +43,7 @@ class Recipe(BaseModel):
     version: Literal[1] = 1
     seed: NonNegativeInt = 0
     model: Architecture = Architecture()
-    mix: Mix = Mix()
+    mix: TrainingMix = TrainingMix()
     pure_noise: float = Field(0.8, ge=0, le=1)
     weight_decay: float = Field(0.05, ge=0)
     save_every: PositiveInt = 100

@@ -10,8 +10,17 @@ from engine.language.steps import Kind
 
 
 @cache
+def _table() -> dict[Kind, list[str]]:
+    return {Kind(key): row for key, row in tomllib.loads(read_text(ASSETS / "prompts" / "wording.toml")).items()}
+
+
+def kinds() -> list[Kind]:
+    """Those that have a plain sentence."""
+    return list(_table())
+
+
 def templates(kind: Kind) -> list[str]:
-    return tomllib.loads(read_text(ASSETS / "prompts" / "wording.toml"))[kind.value]
+    return _table()[kind]
 
 
 def sentence(kind: Kind, noun: str, several: bool, colour: str = "", variant: int = 0) -> str:

@@ -19,8 +19,9 @@ class Tone(NamedTuple):
 
 def blend(under: Frame, over: Frame, alpha: Mask) -> Frame:
     """Exactly `under` where alpha is 0, and exactly `over` where it is 255."""
-    weight = alpha.astype(np.float32) / 255
-    return cv2.blendLinear(under, over, 1 - weight, weight)
+    weight = cv2.merge([alpha] * under.shape[2]) if under.ndim == 3 else alpha
+    kept = cv2.multiply(under, cv2.bitwise_not(weight), scale=1 / 255)
+    return cv2.add(kept, cv2.multiply(over, weight, scale=1 / 255), kept)
 
 
 def solid(size: Size, colour: tuple[int, ...]) -> Frame:
@@ -74,11 +75,16 @@ class Layer:
     def mirrored(self) -> "Layer":
         return replace(self, pixels=cv2.flip(self.pixels, 1), alpha=cv2.flip(self.alpha, 1))
 
-    def visible_in(self, size: Size) -> tuple[tuple[slice, slice], Frame, Mask]:
-        """The window of a frame that the layer covers, and the pixels and alpha that fall in it."""
-        box = self.box.within(size)
-        own = Box(box.left - self.left, box.top - self.top, box.right - self.left, box.bottom - self.top).window
-        return box.window, self.pixels[own], self.alpha[own]
+    def visible_in(self, size: Size, corner: tuple[int, int] = (0, 0)) -> tuple[tuple[slice, slice], Frame, Mask]:
+        """The window of a frame that the layer covers, and the pixels and alpha that fall in it.
+
+        With a `corner`, the frame is the part of a larger one that begins there.
+        """
+        x, y, (height, width) = self.left - corner[0], self.top - corner[1], self.alpha.shape
+        left, top = max(x, 0), max(y, 0)
+        right, bottom = max(min(x + width, size[0]), left), max(min(y + height, size[1]), top)
+        own = slice(top - y, bottom - y), slice(left - x, right - x)
+        return (slice(top, bottom), slice(left, right)), self.pixels[own], self.alpha[own]
 
     def mask(self, size: Size) -> Mask:
         return coverage((self,), size)
@@ -101,10 +107,12 @@ class Scene:
     def size(self) -> Size:
         return self.background.shape[1], self.background.shape[0]
 
-    def render(self) -> Frame:
-        frame = self.background.copy()
+    def render(self, part: Box | None = None) -> Frame:
+        """The whole frame, or a part of it in whole pixels."""
+        frame = (self.background[part.window] if part else self.background).copy()
+        size, corner = (frame.shape[1], frame.shape[0]), (int(part.left), int(part.top)) if part else (0, 0)
         for layer in self.layers:
-            window, pixels, alpha = layer.visible_in(self.size)
+            window, pixels, alpha = layer.visible_in(size, corner)
             if alpha.size:
                 frame[window] = _over(frame[window], pixels, alpha)
         return frame

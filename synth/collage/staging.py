@@ -1,131 +1,133 @@
-"""Building scenes from the library: a view of a photo with its own objects, and others pasted on."""
+"""Dressing a setting with what an edit needs."""
 
-from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from random import Random
 
 import cv2
-import numpy as np
 
-from engine.errors import UserError
 from engine.geometry import Box
+from engine.language.steps import Kind
 from engine.layers.scene import Layer, Scene
-from engine.media import Frame, Size, resize
-from synth.materials.library import Library, StoredObject
+from engine.media import Frame, Size
+from synth.collage import graphics, guests
+from synth.collage.camera import CLOSE, NATURAL
+from synth.collage.catalogue import Catalogue
+from synth.collage.props import Prop, Sort
+from synth.collage.setting import Setting
+from synth.collage.vocabulary import place_in, senses
 
-SMALLEST_OBJECT = 300  # pixels in its photo; less is a speck that cannot be recognised
-MOST_ENLARGEMENT = 3.0
+SHAPES = 0.35  # the share of recolourings that are of shapes
+ELSEWHERE = 0.65  # the share of background edits that give an object its own photo back
+NEED_GUESTS = frozenset({Kind.REMOVE, Kind.REPLACE, Kind.RESIZE, Kind.MOVE, Kind.COUNT})
+_NEED_TEXT = frozenset({Kind.REMOVE_TEXT, Kind.REPLACE_TEXT})
+_ON_NATIVES = frozenset({Kind.RECOLOUR, Kind.MASK, Kind.BOX, Kind.BACKGROUND})
+_DEPTHS = {Sort.NATIVE: 0, Sort.GUEST: 1, Sort.SHAPE: 2, Sort.TEXT: 3}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Staging:
-    """A scene for each frame. Layer `i` of each is an object called `names[i]`."""
+    setting: Setting
+    props: tuple[Prop, ...] = ()
+    writing: graphics.Writing | None = None  # the style of its text
+    home: "Staging | None" = None  # the photo that its one prop was taken out of
 
-    scenes: list[Scene]
-    names: list[str]
-    native: int  # this many layers, the first ones, belong to the photo; nothing is known of what is behind them
-    focus: str  # the name of the object that the view was framed around
-    in_photo: frozenset[str]  # every name in the photo, in view or not
+    def adding(self, *props: Prop) -> "Staging":
+        return replace(self, props=(*self.props, *props))
 
+    def without(self, *props: Prop) -> "Staging":
+        return replace(self, props=tuple(prop for prop in self.props if prop not in props))
 
-class Stage:
-    """Draws objects so that rare names come up nearly as often as common ones."""
+    def scene(self, frame: int) -> Scene:
+        """All shadows lie on the ground, and whatever stands lower in the picture is in front."""
+        props = sorted(self.props, key=lambda prop: (_DEPTHS[prop.sort], prop.spot.bottom))
+        shadows = [prop.shadows[frame] for prop in props if prop.stands]
+        return Scene(self.setting.backgrounds[frame], (*shadows, *(prop.layers[frame] for prop in props)))
 
-    def __init__(self, library: Library) -> None:
-        self._library = library
-        self._by_photo: dict[int, list[StoredObject]] = defaultdict(list)
-        self._subjects: dict[str, list[StoredObject]] = defaultdict(list)
-        self._pasteable: dict[str, list[StoredObject]] = defaultdict(list)
-        self.families: dict[str, str] = {}
-        for stored in library.objects():
-            self._by_photo[stored.photo].append(stored)
-            if stored.annotated and not stored.crowd and stored.area >= SMALLEST_OBJECT:
-                self._subjects[stored.name].append(stored)
-                self.families[stored.name] = stored.family
-            if stored.whole and stored.area >= 2 * SMALLEST_OBJECT:
-                self._pasteable[stored.name].append(stored)
-        if not self._subjects:
-            raise UserError("The library has no annotated photos. Run: dreamve materials add FOLDER --coco FILE")
-        self.names = sorted(self._subjects)
-        self._weights = np.array([len(self._subjects[name]) ** 0.35 for name in self.names])
-
-    def draw_name(self, rng: np.random.Generator, among: set[str] | None = None) -> str:
-        weights = self._weights * [among is None or name in among for name in self.names]
-        return self.names[rng.choice(len(weights), p=weights / weights.sum())]
-
-    def build(self, rng: np.random.Generator, size: Size, frames: int, pasted: int) -> Staging:
-        focus = _draw_large(rng, self._subjects[self.draw_name(rng)])
-        photo = self._library.photo_pixels(focus.photo)
-        views = _camera_path(rng, focus, (photo.shape[1], photo.shape[0]), size, frames)
-        own = self._by_photo[focus.photo]
-        natives = sorted((s for s in own if any(s.box.meet(view).area for view in views)), key=lambda s: -s.area)
-        in_photo = frozenset(stored.name for stored in own)
-        guests = self._guests(rng, set(self._pasteable) & set(self.names) - in_photo, pasted)
-        paths = [_guest_path(rng, layer, size, frames) for _, layer in guests]
-        light, mirror = _light(rng), rng.random() < 0.5
-
-        scenes = []
-        for frame, view in enumerate(views):
-            background = cv2.LUT(_look(photo[view.window], size, mirror), light)
-            layers = [Layer.lift(background, _look(self._mask_in(view, s), size, mirror)) for s in natives]
-            layers += [layer.fitted(path[frame]) for (_, layer), path in zip(guests, paths, strict=True)]
-            scenes.append(Scene(background, tuple(layers)))
-        names = [stored.name for stored in natives] + [name for name, _ in guests]
-        return Staging(scenes, names, len(natives), focus.name, in_photo)
-
-    def _mask_in(self, view: Box, stored: StoredObject) -> Frame:
-        alpha = self._library.alpha(stored.id)
-        placed = Layer(alpha, alpha, int(stored.box.left - view.left), int(stored.box.top - view.top))
-        return placed.mask((int(view.width), int(view.height)))
-
-    def _guests(self, rng: np.random.Generator, names: set[str], count: int) -> list[tuple[str, Layer]]:
-        guests = []
-        for _ in range(min(count, len(names))):
-            name = self.draw_name(rng, names)
-            names = names - {name}
-            pixels = self._library.material(_draw_large(rng, self._pasteable[name])).pixels
-            layer = Layer(cv2.LUT(np.ascontiguousarray(pixels[..., :3]), _light(rng)), pixels[..., 3].copy())
-            guests.append((name, layer.mirrored() if rng.random() < 0.5 else layer))
-        return guests
+    @cached_property
+    def pictures(self) -> list[Frame]:
+        return [self.scene(frame).render() for frame in range(self.setting.frames)]
 
 
-def _draw_large(rng: np.random.Generator, objects: list[StoredObject]) -> StoredObject:
-    weights = np.sqrt([min(stored.area, 20_000) for stored in objects])
-    return objects[rng.choice(len(objects), p=weights / weights.sum())]
+def natural(rng: Random, catalogue: Catalogue, kind: Kind, size: Size, frames: int, pasted: float) -> Staging | None:
+    """A picture for one edit of a dataset."""
+    shelf = catalogue.shelf(rng, frames)
+    if kind == Kind.RECOLOUR and rng.random() < SHAPES:
+        return _with_shapes(rng, Staging(_roomy(rng, catalogue, size, frames)))
+    elsewhere = kind == Kind.BACKGROUND and rng.random() < ELSEWHERE
+    crowded = kind in NEED_GUESTS or (not elsewhere and rng.random() < pasted)
+    if kind in _ON_NATIVES and not crowded and shelf.stars:
+        # Most photos do not say where they were taken, and the instruction has to.
+        stars = [shelf.stars.draw(rng) for _ in range(6 if elsewhere else 1)]
+        focus = next((star for star in stars if place_in(catalogue.photos[star.photo].caption)), stars[0])
+        staging = Staging(Setting.of(rng, catalogue, catalogue.photos[focus.photo], size, frames, NATURAL, focus))
+        return _elsewhere(rng, staging) if elsewhere and staging.setting.place else staging
+    count = rng.choices((1, 2, 3), (4, 4, 1))[0] if crowded else 0
+    return _dressed(rng, Staging(_roomy(rng, catalogue, size, frames)), kind, count)
 
 
-def _look(pixels: Frame, size: Size, mirror: bool) -> Frame:
-    return cv2.flip(resize(pixels, size), 1) if mirror else resize(pixels, size)
+def close_up(rng: Random, catalogue: Catalogue, kind: Kind, size: Size, frames: int, crowded: bool) -> Staging | None:
+    """A small picture around one of a photo's own objects, for several edits of which `kind` is one."""
+    shelf = catalogue.shelf(rng, frames)
+    focus = shelf.subjects.draw(rng) if shelf.subjects else None
+    photo = catalogue.photos[focus.photo] if focus else shelf.draw_photo(rng)
+    setting = Setting.of(rng, catalogue, photo, size, frames, CLOSE, focus)
+    return _dressed(rng, Staging(setting), kind, rng.randint(1, 2) if crowded else 0)
 
 
-def _light(rng: np.random.Generator) -> Frame:
-    """A look-up table for another exposure and white balance."""
-    levels = np.linspace(0, 1, 256)[:, None, None] ** np.exp(rng.normal(0, 0.2))
-    return (255 * levels * np.exp(rng.normal(0, 0.08) + rng.normal(0, 0.05, 3))).clip(0, 255).astype(np.uint8)
+def _roomy(rng: Random, catalogue: Catalogue, size: Size, frames: int) -> Setting:
+    """A view of a whole photo: of a few, the first that need not be enlarged much, or else the sharpest."""
+    shelf = catalogue.shelf(rng, frames)
+    photos = [shelf.draw_photo(rng) for _ in range(3)]
+    photo = min(photos, key=lambda p: max(size[0] / p.size[0], size[1] / p.size[1], NATURAL.most_enlargement))
+    return Setting.of(rng, catalogue, photo, size, frames, NATURAL)
 
 
-def _camera_path(rng: np.random.Generator, focus: StoredObject, photo: Size, size: Size, frames: int) -> list[Box]:
-    """Whole-pixel views of the photo that hold the focus, panning and zooming from first to last."""
-    shape = np.array(size) * np.exp(rng.normal(0, 0.06, 2))
-    widest = (photo / shape).min()
-    share = np.exp(rng.uniform(np.log(0.025), np.log(0.35)))
-    scale = max(np.sqrt(focus.area / share / shape.prod()), 1 / MOST_ENLARGEMENT)
-    scale = min(scale, widest * rng.uniform(0.75, 1))
-    slack = np.maximum(scale * shape - (focus.box.width, focus.box.height), 0.3 * scale * shape)
-    centre = focus.box.centre + slack * rng.uniform(-0.5, 0.5, 2)
-    pan, zoom = scale * shape * rng.normal(0, 0.06, 2), np.exp(rng.normal(0, 0.08))
-    views = []
-    for moment in np.arange(frames) / max(frames - 1, 1):
-        extent = np.maximum((min(scale * zoom**moment, widest) * shape).astype(int), 1)
-        corner = np.clip(centre + moment * pan - extent / 2, 0, photo - extent).astype(int)
-        views.append(Box(*corner.tolist(), *(corner + extent).tolist()))
-    return views
+def _dressed(rng: Random, staging: Staging, kind: Kind, count: int) -> Staging | None:
+    setting = staging.setting
+    if kind == Kind.COUNT and count:
+        original = guests.invite(rng, setting, (), largest=0.32)
+        more = guests.copies(rng, setting, original, [original], rng.randint(0, 3)) if original else None
+        return staging.adding(original, *more) if original and more is not None else None
+    for _ in range(count):
+        if guest := guests.invite(rng, setting, staging.props):
+            staging = staging.adding(guest)
+    if kind in _NEED_TEXT:
+        writing = graphics.Writing(rng, setting)
+        for _ in range(rng.choice((1, 1, 2))):
+            text = writing.anywhere(rng, staging.props)
+            if text and not _repeats(text, staging.props):
+                staging = replace(staging.adding(text), writing=writing)
+    return staging
 
 
-def _guest_path(rng: np.random.Generator, layer: Layer, size: Size, frames: int) -> list[Box]:
-    share = np.exp(rng.uniform(np.log(0.04), np.log(0.25)))
-    scale = min(
-        np.sqrt(share * size[0] * size[1] / layer.box.area), MOST_ENLARGEMENT, *(0.9 * np.divide(size, layer.size))
-    )
-    extent = scale * np.array(layer.size)
-    start, drift = (size - extent) * rng.uniform(-0.05, 1.05, 2), size * rng.normal(0, 0.05, 2)
-    return [Box(*corner, *(corner + extent)) for corner in np.linspace(start, start + drift, frames)]
+def _repeats(text: Prop, props: Sequence[Prop]) -> bool:
+    return any(prop.sort == Sort.TEXT and (text.name in prop.name or prop.name in text.name) for prop in props)
+
+
+def _with_shapes(rng: Random, staging: Staging) -> Staging:
+    for _ in range(rng.randint(2, 4)):
+        if shape := graphics.shape(rng, staging.setting, staging.props):
+            staging = staging.adding(shape)
+    return staging
+
+
+def _elsewhere(rng: Random, staging: Staging) -> Staging | None:
+    """The object in focus in another place, half of the time in another brightness too."""
+    home = staging.setting
+    catalogue, focus = home.catalogue, home.focus
+    native = next((native for native in home.natives if native.stored is focus), None)
+    if native is None or native.seen < 0.8 or native.area < 0.04 * home.size[0] * home.size[1]:
+        return None
+    own = home.prop(native)
+    away = _roomy(rng, catalogue, home.size, home.frames)
+    same_place = away.place.split()[-1:] == home.place.split()[-1:]
+    if same_place or not catalogue.senses_of(away.photo.id).isdisjoint(senses(own.name)):
+        return None
+    gain = rng.choice((rng.uniform(0.7, 0.9), rng.uniform(1.1, 1.3)))
+
+    def draw(_: Box) -> list[Layer]:
+        return [replace(layer, pixels=cv2.convertScaleAbs(layer.pixels, alpha=gain)) for layer in own.layers]
+
+    return Staging(away, (replace(own, draw=draw) if rng.random() < 0.5 else own,), home=staging.adding(own))

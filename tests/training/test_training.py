@@ -71,7 +71,7 @@ def test_a_scaled_recipe_has_exactly_that_many_steps(steps):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("stages = [", "not valid TOML"), ("", "stages"), ("[mix]\nkinds = {move = 1}", "cannot make move")],
+    [("stages = [", "not valid TOML"), ("", "stages"), ("[mix]\nkinds = {other = 1}", "cannot make other")],
 )
 def test_a_bad_recipe_names_its_fault(tmp_path, text, message):
     (tmp_path / "r.toml").write_text(text)
