@@ -19,6 +19,11 @@ class Models(BaseModel):
     segmenter: str = "facebook/sam2.1-hiera-tiny"
     image_embedder: str = "facebook/dinov2-small"
     text_embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    captioner: str = "HuggingFaceTB/SmolVLM-256M-Instruct"
+
+
+# On a CUDA GPU, these play the roles that the settings leave open.
+GPU_MODELS = {"captioner": "Qwen/Qwen3-VL-2B-Instruct"}
 
 
 class Settings(BaseModel):

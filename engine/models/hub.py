@@ -1,20 +1,29 @@
-"""Finding a model's files: in a folder, in the local cache, or on the Hugging Face Hub. Does not import torch."""
+"""Finding a model's files: in a folder, in the local cache, or on the Hugging Face Hub. Imports torch late."""
 
+import json
 from pathlib import Path
 
 from huggingface_hub import snapshot_download, try_to_load_from_cache
 
 from engine import workspace
 from engine.errors import ModelUnavailable
-from engine.settings import load_settings
+from engine.settings import GPU_MODELS, load_settings
 
 # Configuration, vocabularies and safetensors: never pickles or code.
 _FILES = ["config.json", "*_config.json", "tokenizer.json", "special_tokens_map.json", "vocab.*", "merges.txt"]
-_FILES += ["spiece.model", "model.safetensors", "model-*.safetensors", "model.safetensors.index.json"]
+_FILES += ["spiece.model", "added_tokens.json", "chat_template.*"]
+_SHARD_INDEX = "model.safetensors.index.json"
+_FILES += ["model.safetensors", "model-*.safetensors", _SHARD_INDEX]
 
 
 def model_name(role: str) -> str:
-    return getattr(load_settings().models, role)
+    models = load_settings().models
+    if role in GPU_MODELS and role not in models.model_fields_set:
+        from engine.models.loader import device
+
+        if device().type == "cuda":
+            return GPU_MODELS[role]
+    return getattr(models, role)
 
 
 def find_local(name: str) -> Path | None:
@@ -22,10 +31,15 @@ def find_local(name: str) -> Path | None:
     if (folder := Path(name).expanduser()).is_dir():
         return folder
     try:
-        weights = try_to_load_from_cache(name, "model.safetensors")
+        weights, index = (try_to_load_from_cache(name, file) for file in ("model.safetensors", _SHARD_INDEX))
     except ValueError:  # neither a folder nor a well-formed hub id
         return None
-    return Path(weights).parent if isinstance(weights, str) else None
+    if isinstance(weights, str):
+        return Path(weights).parent
+    if isinstance(index, str):
+        folder, shards = Path(index).parent, set(json.loads(Path(index).read_bytes())["weight_map"].values())
+        return folder if all((folder / shard).exists() for shard in shards) else None
+    return None
 
 
 def fetch(role: str) -> Path:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from engine.errors import Cancelled, UserError
-from studio.cli import doctor, editing, pairs, synthesis, training
+from studio.cli import doctor, editing, materials, pairs, synthesis, training
 from studio.cli.console import complain
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -32,7 +32,7 @@ def studio(
 
 
 app.command()(editing.edit)
-app.add_typer(training.materials, name="materials")
+app.add_typer(materials.materials, name="materials")
 app.add_typer(synthesis.synth, name="synth")
 app.add_typer(pairs.pairs, name="pairs")
 app.command()(training.train)

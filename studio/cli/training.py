@@ -1,34 +1,11 @@
-"""`dreamve materials` and `dreamve train`."""
+"""`dreamve train`."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from studio.cli.console import complain, progress_bar
-
-materials = typer.Typer(help="The library of objects and backgrounds.", no_args_is_help=True, rich_markup_mode=None)
-
-
-@materials.command()
-def add(
-    folder: Path,
-    coco: Annotated[Path | None, typer.Option(help="COCO instance masks for the folder's photos.")] = None,
-) -> None:
-    """Add photos with their COCO masks; or, without --coco, transparent cut-outs and backgrounds, named by file."""
-    from synth.materials.intake import add_folder
-    from synth.materials.library import Library
-
-    with progress_bar() as progress:
-        intake = add_folder(Library(), folder, coco, progress)
-    for problem in intake.problems:
-        complain(problem)
-    print(
-        f"Added {intake.photos} photos with {intake.objects} objects; "
-        f"{intake.known} already there, {len(intake.problems)} skipped."
-    )
-    if intake.problems:
-        raise typer.Exit(1)
+from studio.cli.console import progress_bar
 
 
 def train(

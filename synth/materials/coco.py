@@ -13,6 +13,7 @@ from engine.files import first_problem, read_text
 from engine.media import Mask, Size, resize
 from synth.materials.records import NewObject
 from synth.materials.shape import is_whole
+from synth.materials.titles import tidy
 
 
 class _RunLengths(BaseModel):
@@ -64,7 +65,7 @@ class CocoPhoto:
         masks = ((instance, category, resize(self._mask(instance), size)) for instance, category in self.instances)
         return [
             NewObject(
-                name=" ".join(category.name.lower().replace("_", " ").split()),
+                name=tidy(category.name.lower().replace("_", " ")),
                 masks=[mask],
                 whole=not instance.iscrowd and is_whole(mask),
                 family=category.supercategory or "",
@@ -109,7 +110,7 @@ def read_coco(path: Path) -> list[CocoPhoto]:
         CocoPhoto(
             file_name=image.file_name.replace("\\", "/"),
             size=(image.width, image.height),
-            caption=image.captions[0] if image.captions else "",
+            caption=tidy(image.captions[0]) if image.captions else "",
             licence=licences.get(str(image.license), ""),
             instances=instances[str(image.id)],
         )

@@ -1,46 +1,82 @@
-"""Adding a folder of photos to the library."""
+"""Adding files and folders to the library."""
 
 import hashlib
-import re
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
-import numpy as np
-
-from engine.errors import UserError
-from engine.media import fit_within, flatten, read, srgb
+from engine.errors import ModelUnavailable, UserError
+from engine.media import flatten
 from engine.progress import Progress
 from synth.materials.coco import CocoPhoto, read_coco
+from synth.materials.cutouts import from_cutout, is_cutout
+from synth.materials.database import LibraryFault
+from synth.materials.excerpt import read_excerpt
+from synth.materials.fingerprints import fingerprint
 from synth.materials.library import Library
-from synth.materials.records import ANNOTATED, BACKGROUND, CUTOUT, NewObject, NewPhoto
+from synth.materials.records import ANNOTATED, NewPhoto
+from synth.materials.titles import tidy, title_of
 
-LONGEST_SIDE = 2048
-_PICTURES = {".jpg", ".jpeg", ".png", ".webp", ".heic", ".heif", ".avif", ".bmp", ".tif", ".tiff"}
+_SUFFIXES = {".jpg", ".jpeg", ".jfif", ".mpo", ".png", ".webp", ".gif", ".heic", ".heif", ".avif", ".bmp", ".tif"}
+_SUFFIXES |= {".tiff", ".apng", ".mp4", ".m4v", ".mov", ".3gp", ".webm", ".mkv", ".avi"}
+# Media that cannot be read. They are listed, where notes and sidecar files are passed over.
+_FOREIGN = {".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".orf", ".rw2", ".psd", ".svg", ".jxl", ".exr"}
+_FOREIGN |= {".wmv", ".flv", ".mts", ".m2ts", ".mpg", ".mpeg", ".ogv"}
+SMALLEST_PHOTO = 32  # pixels a side
 
 
 @dataclass
 class Intake:
-    photos: int = 0
+    photos: int = 0  # stills, cut-outs among them
+    clips: int = 0
     objects: int = 0
     known: int = 0  # already in the library
     problems: list[str] = field(default_factory=list)
 
+    def count(self, photo: NewPhoto) -> None:
+        self.photos += len(photo.frames) == 1
+        self.clips += len(photo.frames) > 1
+        self.objects += len(photo.objects)
 
-def add_folder(library: Library, folder: Path, coco_file: Path | None, progress: Progress) -> Intake:
-    """Add the photos that `coco_file` lists, or without one, every cut-out and background picture in `folder`."""
+    @property
+    def summary(self) -> str:
+        clips = f" and {_counted(self.clips, 'clip')}" if self.clips else ""
+        added = f"Added {_counted(self.photos, 'photo')}{clips} with {_counted(self.objects, 'object')}"
+        return f"{added}; {self.known} already there, {len(self.problems)} skipped."
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def add_folder(library: Library, folder: Path, coco_file: Path | None, progress: Progress, licence: str = "") -> Intake:
+    """Add the photos that `coco_file` lists, or without one, every still and clip in or below `folder`.
+
+    Each file is stored as it is finished, so a rerun goes on from there. `licence` is for those that state none.
+    """
     if not folder.is_dir():
         raise UserError(f"{folder} is not a folder.")
-    files = sorted(p for p in folder.rglob("*") if p.suffix.lower() in _PICTURES and not p.name.startswith("."))
+    files = sorted(path for path in folder.rglob("*") if _is_media(path.relative_to(folder)) and not path.is_dir())
     if not files:
-        raise UserError(f"There are no pictures in {folder}.")
+        raise UserError(f"There are no pictures or clips in {folder}.")
     intake = Intake()
     work = _listed(files, folder, coco_file, intake) if coco_file else [(path, None) for path in files]
-    for path, entry in progress.over(work, "Adding materials", len(work)):
-        try:
-            _add(library, path, entry, intake)
-        except (UserError, OSError) as error:
-            intake.problems.append(str(error) if path.name in str(error) else f"{path.name}: {error}")
-    return intake
+    return _add_all(library, work, progress, licence, intake)
+
+
+def add_files(library: Library, files: Sequence[Path], progress: Progress, licence: str = "") -> Intake:
+    """As `add_folder`, for files such as uploads."""
+    return _add_all(library, [(path, None) for path in files], progress, licence, Intake())
+
+
+def digest_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _is_media(path: Path) -> bool:
+    hidden = any(part.startswith(".") or part in ("__MACOSX", "@eaDir") for part in path.parts)
+    return not hidden and path.suffix.lower() in _SUFFIXES | _FOREIGN
 
 
 def _listed(files: list[Path], folder: Path, coco_file: Path, intake: Intake) -> list[tuple[Path, CocoPhoto | None]]:
@@ -61,27 +97,55 @@ def _listed(files: list[Path], folder: Path, coco_file: Path, intake: Intake) ->
     return work
 
 
-def _add(library: Library, path: Path, entry: CocoPhoto | None, intake: Intake) -> None:
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
+def _add_all(
+    library: Library, work: Sequence[tuple[Path, CocoPhoto | None]], progress: Progress, licence: str, intake: Intake
+) -> Intake:
+    for path, entry in progress.over(work, "Adding materials", len(work)):
+        try:
+            prepared = _prepare(library, path, entry, progress)
+        except (ModelUnavailable, LibraryFault):
+            raise  # no other file would fare better
+        except (UserError, OSError) as error:
+            reason = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
+            intake.problems.append(tidy(reason if path.name in reason else f"{path.name}: {reason}"))
+            continue
+        if prepared is None:
+            intake.known += 1
+            continue
+        digest, photo, looks = prepared
+        library.add(digest, tidy(path.name), replace(photo, licence=photo.licence or tidy(licence)), looks)
+        intake.count(photo)
+    return intake
+
+
+def _prepare(
+    library: Library, path: Path, entry: CocoPhoto | None, progress: Progress
+) -> tuple[str, NewPhoto, bytes] | None:
+    """The file's digest, its material and its fingerprint; or None if the library has it. Masks outrank no masks."""
+    if path.suffix.lower() in _FOREIGN:
+        raise UserError("this format cannot be read. Convert it to JPEG, PNG or MP4")
+    if not path.is_file():
+        raise UserError("it is missing, or not an ordinary file")
+    digest = digest_of(path)
     origin = library.origin_of(digest)
     if origin == ANNOTATED or (origin and not entry):
-        intake.known += 1
-        return
-    media = srgb(read(path))
-    size = fit_within(media.size, LONGEST_SIDE)
-    frame = media.first(size)
-    title = " ".join(re.findall(r"[^\W\d_]+", path.stem.lower()))
+        return None
+    excerpt = read_excerpt(path)
+    if not entry and is_cutout(excerpt):
+        return digest, from_cutout(excerpt, title_of(path.name)), b""
+    frames = [flatten(frame) for frame in excerpt.frames]
+    size, looks = (frames[0].shape[1], frames[0].shape[0]), fingerprint(frames)
     if entry:
-        found = entry.annotations(size)
-        library.add(digest, path.name, NewPhoto([flatten(frame)], ANNOTATED, found, (), entry.caption, entry.licence))
-    elif media.has_alpha and frame[..., 3].min() < 128 <= frame[..., 3].max():
-        if not title:
-            raise UserError("name the file after the object in it, such as dog.png")
-        found = [NewObject(title, [np.ascontiguousarray(frame[..., 3])], whole=True)]
-        library.add(digest, path.name, NewPhoto([np.ascontiguousarray(frame[..., :3])], CUTOUT, found, (), title))
-    else:
-        found = []
-        library.add(digest, path.name, NewPhoto([flatten(frame)], BACKGROUND, caption=title, backdrop=True))
-    intake.photos += 1
-    intake.objects += len(found)
+        return digest, NewPhoto(frames[:1], ANNOTATED, entry.annotations(size), (), entry.caption, entry.licence), looks
+    if min(size) < SMALLEST_PHOTO:
+        raise UserError(f"at {size[0]}×{size[1]} it is too small or too thin to use")
+    if library.has_lookalike(looks, size):
+        return None
+    from synth.materials import unlabelled  # loads torch, which masks and cut-outs do without
+
+    photo = (
+        unlabelled.from_clip(frames, excerpt.rate, progress)
+        if excerpt.rate
+        else unlabelled.from_still(frames[0], progress)
+    )
+    return digest, replace(photo, caption=photo.caption or title_of(path.name)), looks

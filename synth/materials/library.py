@@ -1,10 +1,10 @@
 """The material library: stills, clips and their objects' masks, in one SQLite file."""
 
 import json
+import re
 import sqlite3
 import threading
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,39 +16,24 @@ from engine import workspace
 from engine.errors import UserError
 from engine.geometry import Box
 from engine.material import Material
-from engine.media import Frame, Mask
-from synth.materials.records import ANNOTATED, BACKGROUND, CUTOUT, FOUND, NewObject, NewPhoto, StoredObject, StoredPhoto
+from engine.media import Frame, Mask, Size
+from synth.materials import fingerprints
+from synth.materials.database import transaction
+from synth.materials.records import (
+    ANNOTATED,
+    BACKGROUND,
+    CUTOUT,
+    FOUND,
+    NewObject,
+    NewPhoto,
+    Page,
+    StoredObject,
+    StoredPhoto,
+)
+from synth.materials.titles import tidy, title_of
 
 __all__ = ["ANNOTATED", "BACKGROUND", "CUTOUT", "FOUND", "Library", "StoredObject", "StoredPhoto"]
 
-FORMAT = 1
-# Ids are never used twice, so that what a cache holds for one stays true.
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS photos (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, digest TEXT NOT NULL UNIQUE, file_name TEXT NOT NULL, caption TEXT NOT NULL,
-    licence TEXT NOT NULL, origin TEXT NOT NULL, width INTEGER NOT NULL, height INTEGER NOT NULL,
-    frames INTEGER NOT NULL, rate REAL NOT NULL, others TEXT NOT NULL, backdrop INTEGER NOT NULL,
-    fingerprint BLOB NOT NULL
-);
-CREATE TABLE IF NOT EXISTS frames (
-    photo INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE, frame INTEGER NOT NULL, jpeg BLOB NOT NULL,
-    PRIMARY KEY (photo, frame)
-);
-CREATE TABLE IF NOT EXISTS objects (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, photo INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE,
-    name TEXT NOT NULL, caption TEXT NOT NULL, family TEXT NOT NULL, crowd INTEGER NOT NULL, whole INTEGER NOT NULL,
-    area INTEGER NOT NULL, x0 INTEGER NOT NULL, y0 INTEGER NOT NULL, x1 INTEGER NOT NULL, y1 INTEGER NOT NULL
-);
-CREATE TABLE IF NOT EXISTS masks (
-    object INTEGER NOT NULL REFERENCES objects ON DELETE CASCADE, frame INTEGER NOT NULL,
-    x0 INTEGER NOT NULL, y0 INTEGER NOT NULL, png BLOB NOT NULL, PRIMARY KEY (object, frame)
-);
-CREATE INDEX IF NOT EXISTS objects_by_name ON objects (name);
-CREATE INDEX IF NOT EXISTS objects_by_photo ON objects (photo);
-PRAGMA user_version = {FORMAT};
-COMMIT;
-"""
 _PHOTOS = """
 SELECT id, digest, file_name, caption, licence, origin, width, height, frames, rate, others, backdrop,
     (SELECT json_group_array(name) FROM objects WHERE photo = photos.id)
@@ -60,7 +45,7 @@ FROM objects JOIN photos ON photos.id = photo
 """
 CACHE_BYTES = 512 << 20
 _ENTRY_BYTES = 512  # what a cache entry costs besides its pixels
-_GONE = "That material is no longer in the library."
+LONGEST_NAME, LONGEST_CAPTION = 60, 400
 
 
 class Library:
@@ -80,36 +65,27 @@ class Library:
     def __reduce__(self) -> tuple:
         return Library, (self.path.parent, self._cache_bytes)
 
-    @contextmanager
-    def _open(self) -> Iterator[sqlite3.Connection]:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with closing(sqlite3.connect(self.path, timeout=30)) as database, database:
-                version = database.execute("PRAGMA user_version").fetchone()[0]
-                if version > FORMAT:
-                    raise UserError(f"{self.path} was written by a newer release. Upgrade DreamVE Studio.")
-                if version == 0:
-                    database.execute("PRAGMA journal_mode = WAL")
-                    database.executescript(_SCHEMA)
-                database.execute("PRAGMA synchronous = NORMAL")
-                database.execute("PRAGMA foreign_keys = ON")
-                yield database
-        except sqlite3.DatabaseError as error:
-            raise UserError(f"Cannot use the material library {self.path}: {error}.") from None
-
     def _rows(self, query: str, *values: object) -> list[tuple]:
         if not self.path.exists():
             return []
-        with self._open() as database:
+        with transaction(self.path) as database:
             return database.execute(query, values).fetchall()
 
-    def _row(self, query: str, *values: object) -> tuple:
-        if not (rows := self._rows(query, *values)):
-            raise UserError(_GONE)
+    def _row(self, what: str, query: str, key: int, *values: object) -> tuple:
+        if not (0 < key < 1 << 63 and (rows := self._rows(query, key, *values))):  # SQLite's integers have 64 bits
+            raise UserError(f"The material library has no {what} {key}.")
         return rows[0]
 
     def origin_of(self, digest: str) -> str | None:
         return next((origin for (origin,) in self._rows("SELECT origin FROM photos WHERE digest = ?", digest)), None)
+
+    def has_lookalike(self, fingerprint: bytes, size: Size) -> bool:
+        keys = fingerprints.neighbouring_keys(fingerprint)
+        query = f"SELECT fingerprint, width, height FROM photos WHERE substr(fingerprint, 1, 2) IN ({_marks(keys)})"
+        return any(
+            abs(width * size[1] / (height * size[0]) - 1) < 0.02 and fingerprints.match(fingerprint, other)
+            for other, width, height in self._rows(query, *keys)
+        )
 
     def add(self, digest: str, file_name: str, photo: NewPhoto, fingerprint: bytes = b"") -> None:
         """Store a photo and its objects, all or nothing, in place of any earlier entry for the same file."""
@@ -117,7 +93,7 @@ class Library:
         quality = [cv2.IMWRITE_JPEG_QUALITY, 97 if len(photo.frames) == 1 else 93]
         jpegs = [cv2.imencode(".jpg", cv2.cvtColor(frame, cv2.COLOR_RGB2BGR), quality)[1] for frame in photo.frames]
         described = digest, file_name, photo.caption, photo.licence, photo.origin, width, height, len(jpegs), photo.rate
-        with self._open() as database:
+        with transaction(self.path) as database:
             database.execute("DELETE FROM photos WHERE digest = ?", (digest,))
             key = database.execute(
                 "INSERT INTO photos VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -135,6 +111,68 @@ class Library:
             return [_object(*row) for row in self._rows(f"{_OBJECTS} ORDER BY objects.id")]
         return [_object(*row) for row in self._rows(f"{_OBJECTS} WHERE name = ? ORDER BY objects.id", name)]
 
+    def photo(self, photo_id: int) -> StoredPhoto:
+        return _photo(*self._row("photo", f"{_PHOTOS} WHERE id = ?", photo_id))
+
+    def stored_object(self, object_id: int) -> StoredObject:
+        return _object(*self._row("object", f"{_OBJECTS} WHERE objects.id = ?", object_id))
+
+    def browse_photos(self, words: str = "", offset: int = 0, limit: int = 50) -> Page[StoredPhoto]:
+        """The newest first, of those with all `words` in their caption or file name. A cut-out is only an object."""
+        text = "caption || ' ' || file_name"
+        rows, total = self._page(_PHOTOS, f"origin != '{CUTOUT}'", text, words, offset, limit)
+        return Page([_photo(*row) for row in rows], total)
+
+    def browse_objects(
+        self, words: str = "", offset: int = 0, limit: int = 50, only_whole: bool = True
+    ) -> Page[StoredObject]:
+        """The newest first, of those with all of `words` in their name, caption or file name."""
+        text = "name || ' ' || objects.caption || ' ' || file_name"
+        rows, total = self._page(_OBJECTS, "whole" if only_whole else "1", text, words, offset, limit)
+        return Page([_object(*row) for row in rows], total)
+
+    def _page(self, select: str, condition: str, text: str, words: str, offset: int, limit: int) -> tuple[list, int]:
+        patterns = ["%" + re.sub(r"[%_!]", r"!\g<0>", word) + "%" for word in _checked(words, LONGEST_CAPTION).split()]
+        query = f"{select} WHERE {condition}" + f" AND {text} LIKE ? ESCAPE '!'" * len(patterns)
+        total = sum(count for (count,) in self._rows(f"SELECT count(*) FROM ({query})", *patterns))
+        window = min(max(limit, 0), total), min(max(offset, 0), total)
+        return self._rows(f"{query} ORDER BY 1 DESC LIMIT ? OFFSET ?", *patterns, *window), total
+
+    def caption_photo(self, photo_id: int, caption: str) -> None:
+        self.photo(photo_id)
+        self._rows("UPDATE photos SET caption = ? WHERE id = ?", _checked(caption, LONGEST_CAPTION), photo_id)
+
+    def caption_object(self, object_id: int, name: str | None = None, caption: str | None = None) -> None:
+        """A new name also takes the old one's place in a detailed caption that is not given anew."""
+        stored = self.stored_object(object_id)
+        new_name = stored.name if name is None else _checked(name, LONGEST_NAME, "name").lower()
+        if not new_name:
+            raise UserError("An object needs a name, such as dog.")
+        if caption is None:
+            caption, mentions = re.subn(rf"\b{re.escape(stored.name)}\b", lambda _: new_name, stored.caption, count=1)
+            caption = caption if mentions or new_name == stored.name else ""
+        family = stored.family if new_name == stored.name else ""
+        values = new_name, _checked(caption, LONGEST_CAPTION), family, object_id
+        self._rows("UPDATE objects SET name = ?, caption = ?, family = ? WHERE id = ?", *values)
+
+    def delete_photos(self, photo_ids: Sequence[int]) -> None:
+        """With their objects. An unknown id deletes none."""
+        keys = [(self.photo(key).id,) for key in photo_ids]
+        with transaction(self.path) as database:
+            database.executemany("DELETE FROM photos WHERE id = ?", keys)
+
+    def delete_objects(self, object_ids: Sequence[int]) -> None:
+        """A photo stays, and still counts the object as present. A cut-out's picture goes with it."""
+        doomed = {self.stored_object(key) for key in object_ids}
+        with transaction(self.path) as database:
+            for stored in doomed:
+                database.execute("DELETE FROM objects WHERE id = ?", (stored.id,))
+                database.execute("DELETE FROM photos WHERE id = ? AND origin = ?", (stored.photo, CUTOUT))
+                database.execute(
+                    "UPDATE photos SET others = json_insert(others, '$[#]', ?) WHERE id = ?",
+                    (stored.name, stored.photo),
+                )
+
     def photo_pixels(self, photo_id: int, frame: int = 0) -> Frame:
         return self._pixels(photo_id, frame)
 
@@ -150,11 +188,13 @@ class Library:
         return Material(stored.name, np.dstack([self.photo_pixels(stored.photo, frame)[box.window], alpha]))
 
     def _read_pixels(self, photo_id: int, frame: int) -> Frame:
-        (jpeg,) = self._row("SELECT jpeg FROM frames WHERE photo = ? AND frame = ?", photo_id, frame)
+        (jpeg,) = self._row("photo", "SELECT jpeg FROM frames WHERE photo = ? AND frame = ?", photo_id, frame)
         return cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR_RGB)
 
     def _read_mask(self, object_id: int, frame: int) -> tuple[Box, Mask]:
-        left, top, png = self._row("SELECT x0, y0, png FROM masks WHERE object = ? AND frame = ?", object_id, frame)
+        left, top, png = self._row(
+            "object", "SELECT x0, y0, png FROM masks WHERE object = ? AND frame = ?", object_id, frame
+        )
         alpha = cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_GRAYSCALE)
         return Box(left, top, left + alpha.shape[1], top + alpha.shape[0]), alpha
 
@@ -167,7 +207,19 @@ class Library:
         return [self.material(_object(*row)) for row in self._rows(best, name, CUTOUT)]
 
     def backdrops(self) -> dict[str, int]:
-        return dict(self._rows("SELECT caption, id FROM photos WHERE backdrop ORDER BY id"))
+        """Each goes by its caption and by its file's name. Of two with the same words, a still and the newer win."""
+        rows = self._rows("SELECT id, caption, file_name FROM photos WHERE backdrop ORDER BY frames > 1 DESC, id")
+        return {words: key for key, caption, file in rows for words in (caption.lower(), title_of(file)) if words}
+
+
+def _marks(values: Sequence[object]) -> str:
+    return ", ".join("?" * len(values))
+
+
+def _checked(text: str, longest: int, what: str = "text") -> str:
+    if len(text := tidy(text)) > longest:
+        raise UserError(f"That {what} has {len(text)} characters; the limit is {longest}.")
+    return text
 
 
 def _insert_object(database: sqlite3.Connection, photo: int | None, new: NewObject) -> None:

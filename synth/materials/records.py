@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 from engine.geometry import Box
 from engine.media import Frame, Mask, Size
 
 # Where a photo's masks come from: a COCO file, its own transparency, the models, or nowhere, as it has no objects.
 ANNOTATED, CUTOUT, FOUND, BACKGROUND = "annotated", "cutout", "found", "background"
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,3 +65,9 @@ class StoredObject:
     annotated: bool  # its photo has a mask for every object with one of the annotation file's names
     caption: str = ""  # the detailed caption, a phrase without an article: "brown dog lying down"
     frames: int = 1  # as many as its photo has; it is visible in all of them
+
+
+@dataclass(frozen=True)
+class Page(Generic[T]):
+    items: list[T]
+    total: int  # on all pages
