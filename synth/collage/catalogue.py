@@ -14,11 +14,11 @@ from engine.errors import UserError
 from engine.geometry import Box
 from engine.layers.scene import Layer
 from engine.media import Mask
-from synth.collage.vocabulary import is_sort, senses, senses_in
+from synth.collage.vocabulary import is_sort, place_in, senses, senses_in
 from synth.materials.library import CUTOUT, Library, StoredObject, StoredPhoto
 
 SMALLEST_OBJECT = 300  # pixels in its photo; less is a speck that cannot be recognised
-SHARP_OBJECT = 2500  # pixels that still look good in a 512 px picture
+SHARP_OBJECT = 3500  # pixels that still look good in a 512 px picture
 CACHE_BYTES = 192 << 20
 
 
@@ -65,6 +65,10 @@ class Shelf:
         self.nameable = frozenset(stored.id for stored, _ in subjects)
         self.subjects = Pool((stored for stored, _ in subjects), lambda area: area**0.5)
         self.stars = Pool((stored for stored, photo in subjects if _stands_out(stored, photo)), float)
+        # A background edit takes an object out of its photo, and has to say where that photo was taken.
+        self.travellers = Pool(
+            (s for s, photo in subjects if _pastes_well(s, own[photo.id]) and place_in(photo.caption)), float
+        )
         whole = [s for photo in photos for s in own[photo.id] if s.whole and s.area >= 2 * SMALLEST_OBJECT]
         good = [stored for stored in whole if _pastes_well(stored, own[stored.photo])]
         self.guests = Pool(good if len({stored.name for stored in good}) >= 4 else whole, float)

@@ -49,6 +49,9 @@ def successor(rng: Random, setting: Setting, old: Prop, others: Sequence[Prop]) 
     """Another sort of object for the place of `old`, at its size."""
     size = max(old.spot.width, old.spot.height) / setting.pixels_per_metre(old.spot.bottom)
     taken = senses_in(prop.name for prop in [old, *others])
+    # One that the photo has already is no less true, and a small library may offer no other.
+    if rng.random() < 0.9:
+        taken |= setting.catalogue.senses_of(setting.photo.id)
     drawn = [stored for _ in range(2) if (stored := _choose(rng, setting, taken, (0.7 * size, 1.4 * size)))]
     if not drawn:
         return None

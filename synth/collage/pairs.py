@@ -183,13 +183,10 @@ class Collages:
 
 
 def _draw_subject(rng: Random, kind: Kind, staging: Staging) -> Subject | None:
-    """In a picture that was made for one subject, that one."""
     found = [subject for subject in subjects.placed(staging) if edits.suits(kind, subject)]
     made_for_it = staging.home or any(prop.sort == Sort.SHAPE for prop in staging.props)
     if edits.acts_on(kind, Sort.NATIVE) and not made_for_it:
         found += subjects.single_natives(staging)
-    focus = staging.setting.focus
-    found = [subject for subject in found if focus and subject.first.name == focus.name] or found
     return rng.choice(found) if found else None
 
 

@@ -13,6 +13,7 @@ from synth.collage.subjects import SMALLEST_SHARE, Subject
 from synth.collage.vocabulary import table
 
 _NUMBERS = ("no", "one", "two", "three", "four", "five")
+_OF_TWO = ("left", "right", "larger")
 _CHOICE = re.compile(r"\(([^()]*)\)")
 _LONGEST_CAPTION = 8  # words of an object's caption; a longer one does not fit into a sentence
 
@@ -58,6 +59,8 @@ def captions(staging: Staging, edit: Edit) -> tuple[str, str]:
     names = {prop.name for prop in (subject and subject.first, edit.new) if prop}
     shown = _filled(form["shows"], slots)
     around = _around(staging, names)
+    if subject and subject.which:
+        around.insert(0, f"another {noun}" if subject.which in _OF_TWO else f"other {_plural(noun)}")
     source = _caption(staging, [slots["thing"], *around])
     if form.get("alone"):
         return source, f"{shown[0].upper()}{shown[1:]}."

@@ -16,7 +16,8 @@ from synth.collage.camera import CLOSE, NATURAL
 from synth.collage.catalogue import Catalogue
 from synth.collage.props import Prop, Sort
 from synth.collage.setting import Setting
-from synth.collage.vocabulary import place_in, senses
+from synth.collage.vocabulary import senses_in
+from synth.materials.library import StoredObject
 
 SHAPES = 0.35  # the share of recolourings that are of shapes
 ELSEWHERE = 0.65  # the share of background edits that give an object its own photo back
@@ -55,14 +56,12 @@ def natural(rng: Random, catalogue: Catalogue, kind: Kind, size: Size, frames: i
     shelf = catalogue.shelf(rng, frames)
     if kind == Kind.RECOLOUR and rng.random() < SHAPES:
         return _with_shapes(rng, Staging(_roomy(rng, catalogue, size, frames)))
-    elsewhere = kind == Kind.BACKGROUND and rng.random() < ELSEWHERE
-    crowded = kind in NEED_GUESTS or (not elsewhere and rng.random() < pasted)
+    # With few objects to take out of their photos, the same few would come again and again.
+    if kind == Kind.BACKGROUND and rng.random() < ELSEWHERE * min(len(shelf.travellers) / 3, 1):
+        return _elsewhere(rng, _around(rng, catalogue, shelf.travellers.draw(rng), size, frames))
+    crowded = kind in NEED_GUESTS or rng.random() < pasted
     if kind in _ON_NATIVES and not crowded and shelf.stars:
-        # Most photos do not say where they were taken, and the instruction has to.
-        stars = [shelf.stars.draw(rng) for _ in range(6 if elsewhere else 1)]
-        focus = next((star for star in stars if place_in(catalogue.photos[star.photo].caption)), stars[0])
-        staging = Staging(Setting.of(rng, catalogue, catalogue.photos[focus.photo], size, frames, NATURAL, focus))
-        return _elsewhere(rng, staging) if elsewhere and staging.setting.place else staging
+        return _around(rng, catalogue, shelf.stars.draw(rng), size, frames)
     count = rng.choices((1, 2, 3), (4, 4, 1))[0] if crowded else 0
     return _dressed(rng, Staging(_roomy(rng, catalogue, size, frames)), kind, count)
 
@@ -74,6 +73,10 @@ def close_up(rng: Random, catalogue: Catalogue, kind: Kind, size: Size, frames: 
     photo = catalogue.photos[focus.photo] if focus else shelf.draw_photo(rng)
     setting = Setting.of(rng, catalogue, photo, size, frames, CLOSE, focus)
     return _dressed(rng, Staging(setting), kind, rng.randint(1, 2) if crowded else 0)
+
+
+def _around(rng: Random, catalogue: Catalogue, focus: StoredObject, size: Size, frames: int) -> Staging:
+    return Staging(Setting.of(rng, catalogue, catalogue.photos[focus.photo], size, frames, NATURAL, focus))
 
 
 def _roomy(rng: Random, catalogue: Catalogue, size: Size, frames: int) -> Setting:
@@ -118,12 +121,12 @@ def _elsewhere(rng: Random, staging: Staging) -> Staging | None:
     home = staging.setting
     catalogue, focus = home.catalogue, home.focus
     native = next((native for native in home.natives if native.stored is focus), None)
-    if native is None or native.seen < 0.8 or native.area < 0.04 * home.size[0] * home.size[1]:
+    if native is None or native.seen < 0.8 or native.area < 0.03 * home.size[0] * home.size[1]:
         return None
     own = home.prop(native)
     away = _roomy(rng, catalogue, home.size, home.frames)
-    same_place = away.place.split()[-1:] == home.place.split()[-1:]
-    if same_place or not catalogue.senses_of(away.photo.id).isdisjoint(senses(own.name)):
+    # A photo with any of the same things in it may be of the same sort of place.
+    if not catalogue.senses_of(away.photo.id).isdisjoint(senses_in([*home.photo.present, home.place.split()[-1]])):
         return None
     gain = rng.choice((rng.uniform(0.7, 0.9), rng.uniform(1.1, 1.3)))
 

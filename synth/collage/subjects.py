@@ -3,9 +3,11 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
+import cv2
+
 from synth.collage.placing import overlap
 from synth.collage.props import Prop, Sort
-from synth.collage.setting import Native
+from synth.collage.setting import Native, Setting
 from synth.collage.staging import Staging
 from synth.collage.vocabulary import senses
 
@@ -33,7 +35,10 @@ def placed(staging: Staging) -> list[Subject]:
 
 
 def single_natives(staging: Staging) -> list[Subject]:
-    """The photo's own objects that are in plain view throughout, and alone of their name or easily told apart."""
+    """The photo's own objects that are in plain view throughout, and alone of their name or easily told apart.
+
+    If the view was framed around one, only that is offered.
+    """
     setting, spots = staging.setting, [prop.spot for prop in staging.props]
     pixels = setting.size[0] * setting.size[1]
     subjects = []
@@ -43,11 +48,12 @@ def single_natives(staging: Staging) -> list[Subject]:
             and native.seen >= 0.75
             and native.stored.id in setting.catalogue.everything.nameable
             and overlap(native.boxes[0], spots) < 0.3
+            and (setting.focus is None or native.stored is setting.focus)
         ):
             meanings = senses(native.stored.name)
             rivals = [n for n in setting.natives if n is not native and not meanings.isdisjoint(senses(n.stored.name))]
             which = _which(native, rivals, setting.size[0]) if rivals else ""
-            if which is not None:
+            if which is not None and _mostly_its_own(native, setting):
                 subjects.append(Subject((setting.prop(native),), which))
     return subjects
 
@@ -73,6 +79,11 @@ def native_groups(staging: Staging) -> list[Subject]:
     return subjects
 
 
+def _mostly_its_own(native: Native, setting: Setting) -> bool:
+    """Little is left of an object that was outlined under two names, or that others cover."""
+    return cv2.countNonZero(setting.catalogue.outline(native.stored, 0)) > 0.7 * native.stored.area
+
+
 def _which(native: Native, rivals: list[Native], width: int) -> str | None:
     if any(rival.stored.crowd or rival.stored.name != native.stored.name for rival in rivals):
         return None
@@ -80,11 +91,11 @@ def _which(native: Native, rivals: list[Native], width: int) -> str | None:
     gap = APART * width
     alone = len(rivals) == 1
     if all(box.centre[0] + gap < other.centre[0] and box.left < other.left for box, rest in moments for other in rest):
-        return "left" if alone and all(box.centre[0] < width / 2 for box in native.boxes) else "leftmost"
+        return "left" if alone else "leftmost"
     if all(
         box.centre[0] - gap > other.centre[0] and box.right > other.right for box, rest in moments for other in rest
     ):
-        return "right" if alone and all(box.centre[0] > width / 2 for box in native.boxes) else "rightmost"
+        return "right" if alone else "rightmost"
     larger = all(native.stored.area > 2 * rival.stored.area for rival in rivals)
     if larger and all(native.seen * box.area > 2 * other.area for box, rest in moments for other in rest):
         return "larger" if alone else "largest"

@@ -44,14 +44,21 @@ def metres(name: str) -> float | None:
 @lru_cache(maxsize=1 << 12)
 def place_in(caption: str) -> str:
     """Where a caption says that its photo was taken, such as "on a dirt road", or "" if it does not say."""
-    places = {place: word for word, listed in table()["places"].items() for place in listed}
-    known = "|".join(sorted(places, key=len, reverse=True))
-    adjectives = "|".join(table()["things"]["of_places"])
-    # A place word before another noun is no place: "a street sign".
-    ends = r"(?=\s*(?:$|[.,;]|(?:with|and|in|on|at|near|by|next|that|is|are|has|of|under|during|while|\w+ing)\b))"
-    found = re.search(rf"\b((?:(?:{adjectives}) )*)({known}){ends}", caption.lower())
+    found = _place_pattern().search(caption.lower())
     if not found:
         return ""
-    phrase = found[1] + found[2]
-    named = f"the {phrase}" if found[2] in table()["things"]["uncounted"] else things.with_article(phrase)
-    return f"{places[found[2]]} {named}"
+    lead = next(word for word, places in table()["places"].items() if found[1] in places)
+    return (
+        f"{lead} the {found[0]}"
+        if found[1] in table()["things"]["uncounted"]
+        else f"{lead} {things.with_article(found[0])}"
+    )
+
+
+@cache
+def _place_pattern() -> re.Pattern:
+    places = "|".join(place for listed in table()["places"].values() for place in listed)
+    adjectives = "|".join(table()["things"]["of_places"])
+    # A place word before another noun is no place: "a street sign".
+    ends = r"\s*(?:$|[.,;])| (?:with|and|in|on|at|near|by|next|that|is|are|has|of|under|during|while|\w+ing)\b"
+    return re.compile(rf"\b(?:(?:{adjectives}) )*({places})(?={ends})")

@@ -33,7 +33,7 @@ def photo(seed, *things, frames=1, origin=ANNOTATED, **fields):
     ground = cv2.cvtColor(texture(*PHOTO, seed)[..., 0] // 4 + 90 + 22 * seed, cv2.COLOR_GRAY2RGB)
     pictures, objects = [np.roll(ground, frame, 0) for frame in range(frames)], []
     for name, (x, y) in things:
-        masks = [disc(PHOTO, (x + 2 * frame, y), 34) for frame in range(frames)]
+        masks = [disc(PHOTO, (x + 2 * frame, y), 36) for frame in range(frames)]
         for picture, mask in zip(pictures, masks, strict=True):
             picture[mask > 0] = cv2.cvtColor(np.uint8([[[HUES[name], 255, 230]]]), cv2.COLOR_HSV2RGB)
         objects.append(NewObject(name, masks, whole=True, caption=f"round {name}"))
