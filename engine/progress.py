@@ -3,6 +3,8 @@
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
 
@@ -56,3 +58,20 @@ class Progress:
             yield item
             pace = (time.monotonic() - start) / done
             self.report(stage, min(done, total), total, pace * max(total - done, 0) + seconds_after)
+
+
+_announced_to: ContextVar[Progress] = ContextVar("announced_to")
+
+
+@contextmanager
+def announcing(progress: Progress) -> Iterator[None]:
+    """Within the block, `progress` hears of waits that begin deep in the work, such as a model's download."""
+    token = _announced_to.set(progress)
+    try:
+        yield
+    finally:
+        _announced_to.reset(token)
+
+
+def announce(stage: str) -> None:
+    _announced_to.get(Progress()).report(stage)

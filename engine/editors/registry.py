@@ -14,7 +14,7 @@ from engine.editors.unchanged import Unchanged
 from engine.errors import UserError
 from engine.geometry import Selection
 from engine.media import Frame, Media, from_srgb, srgb
-from engine.progress import Progress
+from engine.progress import Progress, announcing
 
 DEFAULT = "auto"
 LONGEST_INSTRUCTION = 2000
@@ -85,7 +85,8 @@ def run_editor(editor: Editor, request: Request, progress: Progress) -> Result:
     _check(request)
     source = request.media
     reference = None if request.reference is None else srgb(request.reference)
-    result = editor.edit(replace(request, media=srgb(source), reference=reference), progress)
+    with announcing(progress):
+        result = editor.edit(replace(request, media=srgb(source), reference=reference), progress)
     media = result.media if source.profile is None else _in_profile_of(source, result)
     provenance = replace(result.provenance, seed=request.seed, seconds=time.monotonic() - start)
     return replace(result, media=media, provenance=provenance)

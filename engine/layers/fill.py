@@ -28,7 +28,8 @@ def fill(frame: Frame, hole: Mask, seed: int = 0, avoid: Mask | None = None) -> 
     unknown = cv2.dilate((resize(opening, small_size) > 0).view(np.uint8), None)
     banned = np.zeros_like(unknown)
     if avoid is not None:
-        banned = (resize(avoid[window.rescaled(size, mask_size).window], small_size) >> 7) & (1 - unknown)
+        banned = resize(avoid[window.rescaled(size, mask_size).window], small_size) >> 7
+        banned = cv2.dilate(banned, None) & (1 - unknown)
         banned *= (banned | unknown).mean() < 0.8  # better a copy of a neighbour than nothing to copy
 
     sources = _source_tiles(unknown | banned)

@@ -9,11 +9,12 @@ from engine.layers.spread import grow
 from engine.media import Frame, Mask, fit_within, resize
 
 DARKER = 0.74  # than the ground around it
+PLAIN_GROUND = 0.68  # the least share of what borders a shadow that looks like lit ground
 SIDE = 256
 
 
 def cast_shadow(frame: Frame, mask: Mask) -> Mask:
-    """A dark patch of ground that touches the object's foot, and ends near it. Dark things that go on are not it."""
+    """A dark patch of ground at the object's foot that ends near it. Dark things that go on are not it."""
     shadow = np.zeros_like(mask)
     box = Box.around(mask >> 7)
     reach = box.area**0.5
@@ -33,19 +34,35 @@ def cast_shadow(frame: Frame, mask: Mask) -> Mask:
     darkness = ratio.mean(2)
     # Shade keeps the ground's hue, or turns it a little toward the blue of the sky.
     dark = (darkness < DARKER) & (np.ptp(ratio, axis=2) < 0.12 + 0.25 * darkness) & ~covered
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(
-        cv2.morphologyEx(dark.view(np.uint8), cv2.MORPH_OPEN, None)
-    )
-    foot = (grow(covered.view(np.uint8) * 255, 3) > 0) & (
-        np.arange(size[1]) > (box.bottom - 0.15 * box.height - ground.top) * size[1] / ground.height
-    )[:, None]
-    rim = np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
-    area = cv2.countNonZero(mask >> 7) * size[0] * size[1] / ground.area
-    kept = np.isin(np.arange(count), labels[foot]) & (np.bincount(rim, minlength=count) < 0.04 * size[0])
-    kept &= stats[:, cv2.CC_STAT_AREA] < 1.2 * area
-    kept[0] = False
-    shadow[ground.window] = resize(grow(kept[labels].view(np.uint8) * 255, 2), (int(ground.width), int(ground.height)))
+    lit = (darkness >= DARKER) & (darkness < 1.5) & (np.ptp(ratio, axis=2) < 0.3)
+    there = box.moved(-ground.left, -ground.top).rescaled((int(ground.width), int(ground.height)), size)
+    found = _shade(dark, lit, covered, there)
+    shadow[ground.window] = resize(grow(found, 2), (int(ground.width), int(ground.height)))
     return shadow
+
+
+def _shade(dark: np.ndarray, lit: np.ndarray, covered: np.ndarray, box: Box) -> Mask:
+    """The patches of `dark` that are the shadow of the object, which has `covered` and `box`."""
+    count, labels = cv2.connectedComponents(cv2.morphologyEx(dark.view(np.uint8), cv2.MORPH_OPEN, None))
+
+    def tally(of: np.ndarray) -> np.ndarray:
+        return np.bincount(of.ravel(), minlength=count)
+
+    rim = np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
+    owners = cv2.dilate(labels.astype(np.float32), np.ones((11, 11), np.uint8)).astype(int)
+    around = (grow((labels > 0).view(np.uint8) * 255, 1) == 0) & ~covered
+    # A shadow has lit ground all around it, where dark clothes and furniture have other things.
+    possible = tally(owners[around & lit]) >= PLAIN_GROUND * tally(owners[around])
+    possible &= (tally(rim) < 0.04 * labels.shape[1]) & (tally(labels) < 0.7 * box.area)
+    possible[0] = False
+
+    rows, columns = np.indices(labels.shape)
+    low = rows > box.bottom - 0.15 * box.height
+    touching = tally(labels[low & (grow(covered.view(np.uint8) * 255, 3) > 0)]) > 0
+    # The shadow of a body on legs lies between the feet, and need touch none of them.
+    footprint = low & (rows < box.bottom + 0.05 * box.height) & (columns > box.left) & (columns < box.right)
+    beneath = tally(labels[footprint]) > 0.6 * tally(labels)
+    return (possible & (touching | beneath))[labels].view(np.uint8) * 255
 
 
 def contact_shadow(layer: Layer) -> Layer:

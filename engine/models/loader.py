@@ -13,6 +13,7 @@ import transformers
 
 from engine.errors import ModelUnavailable, UserError
 from engine.models import hub
+from engine.progress import announce
 from engine.settings import load_settings
 
 T = TypeVar("T")
@@ -87,6 +88,7 @@ def load_role(role: str, build: Callable[[Path], T]) -> T:
         used.append(name)
 
     def load() -> T:
+        announce(f"Loading {name}" if hub.find_local(name) else f"Downloading {name}, on its first use only")
         folder = hub.fetch(role)
         try:
             return build(folder)

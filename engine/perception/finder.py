@@ -41,7 +41,7 @@ def candidates(look: Look, subject: Subject) -> list[Sighting]:
     """All that fit the subject's words, whatever its number and position."""
     several = subject.plural or bool(subject.which or subject.anchor) or subject.phrase != subject.noun
     found = _parts(look, subject, subject.part_of) if subject.part_of else look.sightings(subject.noun, several)
-    found = _as_described(look, sorted(found, key=lambda sighting: -sighting.prominence), subject)
+    found = _as_described(look, sorted(found, key=look.prominence, reverse=True), subject)
     if found and subject.anchor and subject.relation:
         found = _related(look, found, subject.relation, subject.anchor)
     if not found:
@@ -55,7 +55,7 @@ def main_subjects(look: Look) -> list[Sighting]:
     def weight(sighting: Sighting) -> float:
         off_centre = math.dist(sighting.box.centre, (look.size[0] / 2, look.size[1] / 2)) / max(look.size)
         setting = things.is_a(sighting.label, "surface")
-        return sighting.prominence * (1 - off_centre) * (0.3 if setting else 1)
+        return look.prominence(sighting) * (1 - off_centre) * (0.3 if setting else 1)
 
     found = sorted(look.everything() or look.everything(least=0.3), key=weight, reverse=True)
     if not found:

@@ -4,7 +4,7 @@ import hashlib
 import threading
 from collections import OrderedDict
 from collections.abc import Hashable
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 STILL_SIDE, CLIP_SIDE = 1280, 768
 REMEMBERED = 4
+MOMENT = 0.1  # seconds, over which motion is measured
 
 _recent: OrderedDict[bytes, "Footage"] = OrderedDict()
 _lock = threading.Lock()
@@ -33,7 +34,6 @@ class Footage:
         self.size = fit_within(media.size, STILL_SIDE if media.is_still else CLIP_SIDE)
         self.rate = float(len(media) / media.duration) if media.duration else 1.0
         self.tracks: dict[Hashable, list[Track]] = {}
-        self.look = lru_cache(maxsize=6)(lambda index: Look(frames[index]))
         frames: Spool | dict[int, Frame] = {} if media.is_still else Spool(".jpg")
         digest = hashlib.blake2b(repr(media.size).encode())
         changes, previous = [], None
@@ -46,6 +46,8 @@ class Footage:
         self._frames = frames
         self.digest = digest.digest()
         self.shots = [range(start, stop) for start, stop in pairwise([0, *_cuts(np.array(changes)), len(media)])]
+        # No reference back to the footage, so that its frames go as soon as it does.
+        self.look = lru_cache(maxsize=6)(partial(_look, frames, self.shots, max(1, round(MOMENT * self.rate))))
 
     def __len__(self) -> int:
         return len(self._frames)
@@ -71,6 +73,11 @@ def footage_of(media: Media, progress: Progress) -> Footage:
 def forget_footage() -> None:
     with _lock:
         _recent.clear()
+
+
+def _look(frames: Spool | dict[int, Frame], shots: list[range], gap: int, index: int) -> Look:
+    shot = next(shot for shot in shots if index in shot)
+    return Look(frames[index], next((frames[i] for i in (index + gap, index - gap) if i in shot), None))
 
 
 def _glance(frame: Frame) -> tuple[np.ndarray, np.ndarray]:

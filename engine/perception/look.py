@@ -10,6 +10,7 @@ from engine.geometry import Box
 from engine.media import Frame, Size
 from engine.perception import detector, recogniser, things
 from engine.perception.open_detector import Proposals
+from engine.perception.stir import Stir
 
 SURE = 0.9  # a chance from the detector that needs no second opinion
 LIKELY = 0.7
@@ -31,8 +32,9 @@ class Sighting:
 
 
 class Look:
-    def __init__(self, frame: Frame) -> None:
-        self.frame = frame
+    def __init__(self, frame: Frame, later: Frame | None = None) -> None:
+        """In a clip, `later` is a frame of the same shot a moment away."""
+        self.frame, self._later = frame, later
         self.size: Size = frame.shape[1], frame.shape[0]
         self.whole = Box(0, 0, *self.size)
         self._embeddings: dict[Box, Tensor] = {}
@@ -44,6 +46,14 @@ class Look:
     @cached_property
     def _proposals(self) -> Proposals:
         return Proposals(self.frame)
+
+    @cached_property
+    def _stir(self) -> Stir | None:
+        return None if self._later is None else Stir(self.frame, self._later)
+
+    def prominence(self, sighting: Sighting) -> float:
+        """In a clip, "the car" is the one that drives, not one that is parked."""
+        return sighting.prominence * (1 + self._stir.within(sighting.box) if self._stir else 1)
 
     def everything(self, least: float = SURE) -> list[Sighting]:
         """All that the detector can name, the most prominent first."""
@@ -117,7 +127,12 @@ def _distinct(sightings: list[Sighting]) -> list[Sighting]:
     """The likeliest first, without second boxes on the same object."""
     kept: list[Sighting] = []
     for sighting in sorted(sightings, key=lambda sighting: -sighting.chance):
-        repeats = (other.label == sighting.label and other.box.iou(sighting.box) > 0.6 for other in kept)
+        repeats = (other.label == sighting.label and _same_object(other.box, sighting.box) for other in kept)
         if min(sighting.box.width, sighting.box.height) >= 2 and not any(repeats):
             kept.append(sighting)
     return kept
+
+
+def _same_object(one: Box, other: Box) -> bool:
+    nested = one.meet(other).area > 0.95 * min(one.area, other.area)
+    return one.iou(other) > (0.5 if nested else 0.6)

@@ -1,37 +1,58 @@
 """From a box or clicks to an object's mask."""
 
 import cv2
+import numpy as np
 
 from engine.errors import Refusal
 from engine.geometry import Box, Point, Selection
 from engine.layers.spread import grow, tidied
 from engine.media import Mask
 from engine.perception import things
-from engine.perception.look import Look, Sighting
-from engine.perception.segmenter import CloseUp
+from engine.perception.look import LIKELY, Look, Sighting
+from engine.perception.segmenter import CloseUp, Reading
 
 MOST_CLOSE_UPS = 3  # more objects than this share one view
+MOST_NEIGHBOURS = 6
 
 
-def outline_sightings(look: Look, sightings: list[Sighting]) -> list[Mask]:
+def outline_sightings(look: Look, sightings: list[Sighting], contents: bool = True) -> list[Mask]:
+    """`contents` says whether the food in a bowl goes with it, as it does for any edit but a change of colour."""
     boxes = [sighting.box for sighting in sightings]
     shared = CloseUp.of(look.frame, Box.join(*boxes)) if len(boxes) > MOST_CLOSE_UPS else None
-    return [_outline(look, shared or CloseUp.of(look.frame, sighting.box), sighting) for sighting in sightings]
+    return [_outline(look, shared or CloseUp.of(look.frame, one.box), one, contents) for one in sightings]
 
 
-def _outline(look: Look, view: CloseUp, sighting: Sighting) -> Mask:
+def _outline(look: Look, view: CloseUp, sighting: Sighting, contents: bool) -> Mask:
     """A box around a sofa also holds whoever sits on it, and SAM 2 often takes in both. Passengers do belong."""
-    box = sighting.box
-    mask = _filling(view, box)
-    if things.is_a(sighting.label.rpartition(" ")[2], "carrier"):
+    box, noun = sighting.box, sighting.label.rpartition(" ")[2]
+    vessel = contents and things.is_a(noun, "vessel")
+    mask = _with_contents(view, box) if vessel else _filling(view, box)
+    if things.is_a(noun, "carrier"):
         return mask
-    for other in look.everything():
+    for other in look.everything(LIKELY):
         within = other.box.meet(box).area > max(0.6 * other.box.area, 0.08 * box.area)
         if within and other.box.iou(box) < 0.8 and things.is_a(other.label, "creature"):
             rest = cv2.subtract(mask, grow(_filling(view, other.box), 0))
             if cv2.countNonZero(rest) > 0.25 * cv2.countNonZero(mask):
                 mask = tidied(cv2.min(rest, cv2.dilate(cv2.morphologyEx(rest, cv2.MORPH_OPEN, None), None)))
     return mask
+
+
+def outline_neighbours(look: Look, mask: Mask) -> Mask:
+    """The other objects close to `mask`, but for those that it rests on or hides, which go on behind it."""
+    own = Box.around(mask)
+    near = own.grown(0.6 * own.area**0.5)
+    others = [s for s in look.everything() if s.box.meet(near).area and not things.is_a(s.label, "surface")]
+    boxes = [sighting.box for sighting in others if sighting.box.iou(own) < 0.6][:MOST_NEIGHBOURS]
+    found = np.zeros_like(mask)
+    if boxes:
+        view = CloseUp(look.frame)
+        for other in (cv2.subtract(_filling(view, box), mask) for box in boxes):
+            points = cv2.findNonZero(other >> 7)
+            hull = other if points is None else cv2.fillConvexPoly(other.copy(), cv2.convexHull(points), 255)
+            if cv2.countNonZero(cv2.min(hull, mask)) < 0.2 * cv2.countNonZero(mask):
+                found = cv2.max(found, other)
+    return found
 
 
 def outline_selection(look: Look, selection: Selection, noun: str | None) -> Mask:
@@ -57,4 +78,19 @@ def _clicked(look: Look, points: tuple[Point, ...], noun: str | None) -> Box:
 
 def _filling(view: CloseUp, box: Box, points: tuple[Point, ...] = ()) -> Mask:
     """The sharpest reading that reaches the box's sides, as the whole object would."""
-    return max(view.outlines(box, points), key=lambda one: one.sharpness + 0.3 * Box.around(one.mask).iou(box)).mask
+
+    def merit(one: Reading) -> float:
+        filled = cv2.countNonZero(one.mask >> 7) / max(box.area, 1)
+        return one.sharpness + 0.5 * one.rating + 0.3 * Box.around(one.mask).iou(box) + 0.2 * filled
+
+    return max(view.outlines(box, points), key=merit).mask
+
+
+def _with_contents(view: CloseUp, box: Box) -> Mask:
+    """The fullest reading, and all that it encloses."""
+    mask = max((one.mask for one in view.outlines(box)), key=cv2.countNonZero)
+    gap = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (3 + 2 * round(0.05 * box.area**0.5),) * 2)
+    rims, _ = cv2.findContours(
+        cv2.morphologyEx(mask >> 7, cv2.MORPH_CLOSE, gap), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+    )
+    return cv2.max(mask, cv2.erode(cv2.drawContours(0 * mask, rims, -1, 255, cv2.FILLED), None))

@@ -17,6 +17,7 @@ from engine.layers.spread import grow, spread
 from engine.media import Frame, Mask, Media, evenly_spaced, resize
 from engine.perception.footage import Footage
 from engine.perception.motion import box_mask
+from engine.perception.outline import outline_neighbours
 from engine.perception.track import Track
 from engine.progress import Progress
 from engine.spool import Spool
@@ -27,10 +28,13 @@ class Drawing:
         self._plan, self._size, self._is_still = plan, media.size, media.is_still
         self.has_alpha = media.has_alpha or plan.transparent
         self._tones = {track: None if media.is_still else _steady_tone(footage, track) for track in plan.tracks}
-        self._holes = _holes(footage, plan, progress)
-        self._behind: Callable[[int, Frame], Frame] = lambda index, frame: fill(frame, self._holes[index], seed)
-        if len(self._holes) and not media.is_still:
-            self._behind = Plates(media, footage, self._holes, seed, progress).behind
+        others = None
+        if media.is_still and plan.vacates and plan.tracks:
+            others = outline_neighbours(footage.look(0), np.max([track[0] for track in plan.tracks], axis=0))
+        self._holes = holes = _holes(footage, plan, others, progress)
+        self._behind: Callable[[int, Frame], Frame] = lambda index, frame: fill(frame, holes[index], seed, others)
+        if len(holes) and not media.is_still:
+            self._behind = Plates(media, footage, holes, seed, progress).behind
 
     def __call__(self, index: int, frame: Frame) -> tuple[Frame, Mask]:
         """The edited frame, and the region outside which it equals `frame`."""
@@ -76,7 +80,7 @@ def _steady_tone(footage: Footage, track: Track) -> Tone:
     return Tone(*np.median(tones, axis=0).tolist())
 
 
-def _holes(footage: Footage, plan: Plan, progress: Progress) -> Spool:
+def _holes(footage: Footage, plan: Plan, others: Mask | None, progress: Progress) -> Spool:
     """What must be filled in each frame: the vacated objects with a margin and their shadows, and erased boxes."""
     holes = Spool()
     leaving = plan.tracks if plan.vacates else []
@@ -86,6 +90,8 @@ def _holes(footage: Footage, plan: Plan, progress: Progress) -> Spool:
         for track in (track for track in leaving if index in track):
             mask = track[index]
             margin = 0.006 * max(footage.size) + 0.015 * track.boxes[index].area ** 0.5
-            parts.append(grow(cv2.max(mask, cast_shadow(footage[index], mask)), margin, feather=1 + 0.6 * margin))
+            shadow = cast_shadow(footage[index], mask)
+            shadow = shadow if others is None else cv2.subtract(shadow, grow(others, margin))
+            parts.append(grow(cv2.max(mask, shadow), margin, feather=1 + 0.6 * margin))
         holes[index] = np.max(parts, axis=0)
     return holes

@@ -5,7 +5,7 @@ from dataclasses import replace
 from engine.editors.base import Chosen, Provenance, Request, Result, lazily
 from engine.editors.layers.drawing import Drawing
 from engine.editors.layers.plans import Planner
-from engine.editors.layers.targets import WITHOUT_OBJECTS, search_for, wanted_subject
+from engine.editors.layers.targets import WITHOUT_OBJECTS, search_for, search_key
 from engine.editors.steps import chained, refuse_beyond, requested_steps
 from engine.errors import Beyond
 from engine.geometry import Selection
@@ -64,7 +64,7 @@ def _do(step: Step, request: Request, footage: Footage, selection: Selection | N
 
 def _tracks(planner: Planner) -> list[Track]:
     step, footage, selection = planner.step, planner.footage, planner.selection
-    key = wanted_subject(step), selection, step.kind == Kind.COUNT, step.subject is None and step.kind
+    key = search_key(step, selection)
     if key not in footage.tracks:
         width, height = planner.size
         footage.tracks[key] = follow(

@@ -1,11 +1,12 @@
 """Which objects a step acts on, and how to search for them."""
 
+from collections.abc import Hashable
 from dataclasses import replace
 
 from engine.errors import Refusal
 from engine.geometry import Selection
 from engine.language.steps import Kind, Step, Subject
-from engine.perception import finder
+from engine.perception import finder, things
 from engine.perception.following import Found, Search, search_for_selection
 from engine.perception.footage import Footage
 from engine.perception.look import Look, Sighting
@@ -21,6 +22,13 @@ def wanted_subject(step: Step) -> Subject | None:
     return step.subject
 
 
+def search_key(step: Step, selection: Selection | None) -> Hashable:
+    """Steps with the same key find the same objects."""
+    subject = wanted_subject(step)
+    bare = step.kind == Kind.RECOLOUR and subject and things.is_a(subject.noun.rpartition(" ")[2], "vessel")
+    return subject, selection, step.kind == Kind.COUNT, subject is None and step.kind, bool(bare)
+
+
 def search_for(step: Step, footage: Footage, selection: Selection | None) -> Search:
     """A selection overrules the instruction's words for the object."""
     subject = wanted_subject(step)
@@ -30,7 +38,7 @@ def search_for(step: Step, footage: Footage, selection: Selection | None) -> Sea
     def find(index: int) -> Found:
         look = footage.look(index)
         sightings = finder.find(look, subject) if subject else _unnamed(look, step)
-        masks = outline_sightings(look, sightings)
+        masks = outline_sightings(look, sightings, contents=step.kind != Kind.RECOLOUR)
         return [(sighting.label, mask) for sighting, mask in zip(sightings, masks, strict=True)]
 
     open_ended = subject is not None and subject.plural and not (subject.count or subject.which)
