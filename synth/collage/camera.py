@@ -90,13 +90,16 @@ def projected(pixels: Frame, box: Box, window: Box, mirror: bool = False) -> Fra
         even = pixels[: pixels.shape[0] & ~1, : pixels.shape[1] & ~1]
         pixels = resize(even, (even.shape[1] // 2, even.shape[0] // 2))
         x, y = 2 * x, 2 * y
+    size = int(window.width), int(window.height)
+    if box == window:
+        fitted = cv2.resize(pixels, size)
+        return cv2.flip(fitted, 1) if mirror else fitted
     x, start = (-x, box.right) if mirror else (x, box.left)
     # From the centre of a pixel of the window to a place in `pixels`.
     back = np.array(
         [[1 / x, 0, (window.left + 0.5 - start) / x - 0.5], [0, 1 / y, (window.top + 0.5 - box.top) / y - 0.5]]
     )
     border = cv2.BORDER_CONSTANT if pixels.ndim == 2 else cv2.BORDER_REPLICATE
-    size = int(window.width), int(window.height)
     return cv2.warpAffine(pixels, back, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, borderMode=border)
 
 

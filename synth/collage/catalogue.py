@@ -12,8 +12,10 @@ from cachetools import LRUCache, cached
 
 from engine.errors import UserError
 from engine.geometry import Box
+from engine.layers.paint import relit
 from engine.layers.scene import Layer
-from engine.media import Mask
+from engine.layers.shadows import contact_shadow
+from engine.media import Mask, resize
 from synth.collage.vocabulary import is_sort, place_in, senses, senses_in
 from synth.materials.library import CUTOUT, Library, StoredObject, StoredPhoto
 
@@ -96,6 +98,8 @@ class Catalogue:
         self.families = {stored.name: stored.family for own in self.own.values() for stored in own}
         self.senses_of = lru_cache(maxsize=4096)(self._senses_of)
         self.cutout = cached(LRUCache(CACHE_BYTES * 3 // 4, lambda cut: 4 * cut.alpha.size + 512))(self._cutout)
+        self.shadow = lru_cache(maxsize=1 << 14)(self._shadow)
+        self.light = lru_cache(maxsize=1 << 14)(self._light)
         self.outline = cached(LRUCache(CACHE_BYTES // 4, lambda alpha: alpha.size + 512))(self._outline)
 
     def shelf(self, rng: Random, frames: int) -> Shelf:
@@ -118,6 +122,16 @@ class Catalogue:
         box = self.box(stored, frame)
         pixels = self.library.photo_pixels(stored.photo, frame)[box.window].copy()
         return Layer(pixels, self.library.alpha(stored.id, frame), int(box.left), int(box.top))
+
+    def _shadow(self, stored: StoredObject, frame: int) -> tuple[Box, Mask]:
+        """Where the cut-out's shadow lies in its photo, and how dark it is."""
+        shadow = contact_shadow(self.cutout(stored, frame))
+        return shadow.box, resize(shadow.alpha, (48, 16))
+
+    def _light(self, photo_id: int) -> np.ndarray:
+        """The colour matrix that brings an object into a photo's light. Measured on every frame, it would flicker."""
+        white: np.ndarray = np.ones((1, 1, 3), np.float32)
+        return np.diag(relit(white, resize(self.library.photo_pixels(photo_id)[::8, ::8], (24, 24)))[0, 0])
 
     def _outline(self, stored: StoredObject, frame: int) -> Mask:
         """An object's mask without the smaller objects on it, which annotators often leave in."""

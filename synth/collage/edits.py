@@ -93,7 +93,7 @@ def _painting(form: str, operation: Callable[[tuple[int, int, int]], Operation])
         layer = subject.first.layers[staging.setting.frames // 2]
         # Paint has to differ from the object, and a box or a backdrop from what is around it.
         own = form in ("recolour", "mask")
-        present = cv2.mean(layer.pixels, layer.alpha) if own else cv2.mean(staging.setting.sample)
+        present = cv2.mean(layer.pixels, layer.alpha) if own else cv2.mean(staging.setting.backgrounds[0][::32])
         taken = [*subject.first.caption.split(), *(prop.colour for prop in staging.props)]
         colour = graphics.unlike(rng, present, taken)
         return Edit(form, staging, subject, facts={"colour": colour}, operation=operation(BASIC[colour]))

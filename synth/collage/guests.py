@@ -1,7 +1,7 @@
 """Choosing objects that suit a setting, and pasting them so that they seem to belong."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from random import Random
 
 import cv2
@@ -105,15 +105,26 @@ def _guest(rng: Random, setting: Setting, stored: StoredObject) -> Prop:
     if mirror:
         path = [box.moved(reach.left + reach.right - box.left - box.right, 0) for box in path]
 
-    def draw(spot: Box) -> list[Layer]:
-        layers = []
+    def boxes(spot: Box) -> Iterator[tuple[int, Box]]:
         for frame, moment in enumerate(moments):
             box = mapped(path[frame], reach, setting.camera.carry(spot, frame))
-            layers.append(_pasted(catalogue.cutout(stored, moment), box, mirror, setting))
-        return layers
+            yield moment, box if setting.frames > 1 else whole_pixels(box)
 
-    stands = not is_sort(stored.name, "flying")
-    return Prop(Sort.GUEST, stored.name, reach, draw, stored.caption, "", stands, catalogue.photos[stored.photo])
+    def draw(spot: Box) -> list[Layer]:
+        return [_pasted(catalogue.cutout(stored, moment), box, mirror, setting) for moment, box in boxes(spot)]
+
+    def shade(spot: Box) -> list[Layer]:
+        shadows = []
+        for moment, box in boxes(spot):
+            own, darkness = catalogue.shadow(stored, moment)
+            pool = mapped(own, catalogue.box(stored, moment), box)
+            window = whole_pixels(pool)
+            alpha = projected(darkness, pool, window, mirror)
+            shadows.append(Layer(np.zeros((*alpha.shape, 3), np.uint8), alpha, int(window.left), int(window.top)))
+        return shadows
+
+    shadow = None if is_sort(stored.name, "flying") else shade
+    return Prop(Sort.GUEST, stored.name, reach, draw, stored.caption, "", shadow, catalogue.photos[stored.photo])
 
 
 def _tethered(boxes: list[Box], moments: list[int]) -> list[Box]:
@@ -129,10 +140,12 @@ def _tethered(boxes: list[Box], moments: list[int]) -> list[Box]:
 
 
 def _pasted(cutout: Layer, box: Box, mirror: bool, setting: Setting) -> Layer:
-    window = whole_pixels(box, 1)
+    window = whole_pixels(box)
     width = 5 if box.width > cutout.size[0] else 3
-    soft = cv2.GaussianBlur(projected(cutout.alpha, box, window, mirror), (width, width), 0)
+    soft = cv2.GaussianBlur(
+        projected(cutout.alpha, box, window, mirror), (width, width), 0, borderType=cv2.BORDER_CONSTANT
+    )
     # The feather lies inside the outline, where none of the old background shows.
     alpha = cv2.addWeighted(soft, 1.4, soft, 0, -0.4 * 255)
-    pixels = cv2.transform(projected(cutout.pixels, box, window, mirror), setting.light)
+    pixels = setting.lit(projected(cutout.pixels, box, window, mirror))
     return Layer(pixels, alpha, int(window.left), int(window.top))

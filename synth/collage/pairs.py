@@ -214,5 +214,5 @@ def _pair(
     if edit.subject and edit.subject.which:
         settings["which"] = edit.subject.which
     origin = Origin("collage", seed=seed, materials=tuple(licences), settings=settings)
-    target, mask = _media(drawn.targets, staging), _media(drawn.masks, staging)
+    target, mask = source.with_frames(lambda: iter(drawn.targets)), source.with_frames(lambda: iter(drawn.masks))
     return Pair(source, target, mask, words, kind, named.name, *phrasing.captions(staging, edit), origin)

@@ -7,7 +7,6 @@ from functools import cached_property
 
 from engine.geometry import Box
 from engine.layers.scene import Layer
-from engine.layers.shadows import contact_shadow
 from synth.materials.library import StoredPhoto
 
 
@@ -28,7 +27,7 @@ class Prop:
     draw: Callable[[Box], list[Layer]]  # given the spot, a layer for each frame
     caption: str = ""  # the name with its descriptive words
     colour: str = ""  # of a shape or a text
-    stands: bool = False
+    shade: Callable[[Box], list[Layer]] | None = None  # as `draw`, for the shadow of a prop that stands
     material: StoredPhoto | None = None
 
     @cached_property
@@ -41,7 +40,11 @@ class Prop:
 
     @cached_property
     def shadows(self) -> list[Layer]:
-        return [contact_shadow(layer) for layer in self.layers]
+        return self.shade(self.spot) if self.shade else []
+
+    @property
+    def stands(self) -> bool:
+        return self.shade is not None
 
     def at(self, spot: Box) -> "Prop":
         return replace(self, spot=spot)

@@ -16,6 +16,7 @@ PLAIN_TO_SEE = 24  # levels, in any channel
 LEAST_OF_PICTURE = 0.0015  # must change that much
 LEAST_OF_REGION = 0.6
 LEAST_OF_RESIZED = 0.35  # a plain object looks the same where its two sizes overlap
+_ROW_STEP = 3  # pixels are counted on some rows only
 
 
 class Drawn(NamedTuple):
@@ -29,7 +30,9 @@ def draw(staging: Staging, edit: Edit) -> Drawn | None:
     # The photo's own objects become layers only here, when they are acted on.
     lifted = [prop for prop in chosen if prop not in staging.props]
     first, second = (staging.adding(*lifted), edit.after.adding(*lifted)) if lifted else (staging, edit.after)
-    if edit.subject and not all(_stands_out(staging, prop) for prop in edit.subject.props if prop.sort == Sort.GUEST):
+    guests = [prop for prop in edit.subject.props if prop.sort == Sort.GUEST] if edit.subject else []
+    # A removal that can be seen is proof enough.
+    if edit.form != "remove" and not all(_stands_out(staging, prop) for prop in guests):
         return None
     drawn, least = Drawn([], []), LEAST_OF_RESIZED if "percent" in edit.facts else LEAST_OF_REGION
     for frame in range(staging.setting.frames):
@@ -43,7 +46,7 @@ def draw(staging: Staging, edit: Edit) -> Drawn | None:
         source, window = staging.pictures[frame], bounds.window
         target = source.copy()
         cv2.copyTo(after.render(bounds), region[window], target[window])
-        needed = max(LEAST_OF_PICTURE * region.size, least * cv2.countNonZero(region[window] >> 7))
+        needed = max(LEAST_OF_PICTURE * region.size, least * _solid(region[window]))
         if _differing(source[window], target[window]) < needed:
             return None
         drawn.targets.append(target)
@@ -78,13 +81,18 @@ def _showing(layers: tuple[Layer, ...], touched: set[Layer], whole: bool, bounds
 
 
 def _stands_out(staging: Staging, prop: Prop) -> bool:
-    """A dark thing pasted on a dark place cannot be asked about. Every fourth row is enough to tell."""
+    """A dark thing pasted on a dark place cannot be asked about."""
     frame = staging.setting.frames // 2
     window, _, alpha = prop.layers[frame].visible_in(staging.setting.size)
     shown, behind = staging.pictures[frame][window], staging.setting.backgrounds[frame][window]
-    return _differing(shown[::4], behind[::4]) >= LEAST_OF_REGION * cv2.countNonZero(alpha[::4] >> 7)
+    return _differing(shown, behind) >= LEAST_OF_REGION * _solid(alpha)
 
 
 def _differing(one: Frame, other: Frame) -> int:
-    alike = cv2.inRange(cv2.absdiff(one, other), (0, 0, 0), (PLAIN_TO_SEE,) * 3)
-    return alike.size - cv2.countNonZero(alike)
+    """About how many pixels plainly differ."""
+    alike = cv2.inRange(cv2.absdiff(one[::_ROW_STEP], other[::_ROW_STEP]), (0, 0, 0), (PLAIN_TO_SEE,) * 3)
+    return _ROW_STEP * (alike.size - cv2.countNonZero(alike))
+
+
+def _solid(mask: Mask) -> int:
+    return _ROW_STEP * cv2.countNonZero(mask[::_ROW_STEP] >> 7)

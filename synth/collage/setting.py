@@ -10,7 +10,6 @@ import cv2
 import numpy as np
 
 from engine.geometry import Box
-from engine.layers.paint import relit
 from engine.layers.scene import Layer
 from engine.media import Frame, Size, resize
 from synth.collage.camera import Camera, Framing, aim, projected, whole_pixels
@@ -20,7 +19,6 @@ from synth.collage.vocabulary import is_sort, metres, place_in
 from synth.materials.library import StoredObject, StoredPhoto
 
 CAMERA_HEIGHT = 1.5  # metres
-_WHITE: np.ndarray = np.ones((1, 1, 3), np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,25 +69,23 @@ class Setting:
 
     @cached_property
     def backgrounds(self) -> list[Frame]:
-        backgrounds = []
+        backgrounds, whole = [], Box(0, 0, *self.size)
         for frame, moment in enumerate(self.moments):
             part = whole_pixels(self.camera.views[frame]).within(self.photo.size)
             pixels = self.catalogue.library.photo_pixels(self.photo.id, moment)[part.window]
             if self.framing.augmented:
                 pixels = resize(pixels, self.size)  # as the editor will shrink the photos that it is given
-            shown = projected(pixels, self.camera.show(part, frame), Box(0, 0, *self.size), self.camera.mirror)
-            backgrounds.append(shown if self.tint is None else cv2.LUT(shown, self.tint))
+            box = whole if part == self.camera.views[frame] else self.camera.show(part, frame)
+            shown = projected(pixels, box, whole, self.camera.mirror)
+            backgrounds.append(self._tinted(shown))
         return backgrounds
 
-    @cached_property
-    def sample(self) -> Frame:
-        """A few pixels from all over one frame."""
-        return cv2.resize(self.backgrounds[self.frames // 2], (12, 12), interpolation=cv2.INTER_NEAREST_EXACT)
+    def lit(self, pixels: Frame) -> Frame:
+        """An object from another photo, in this one's light."""
+        return self._tinted(cv2.transform(pixels, self.catalogue.light(self.photo.id)))
 
-    @cached_property
-    def light(self) -> np.ndarray:
-        """The colour matrix that brings an object into this light. Measured on every frame, it would flicker."""
-        return np.diag(relit(_WHITE, self.sample)[0, 0])
+    def _tinted(self, pixels: Frame) -> Frame:
+        return pixels if self.tint is None else cv2.LUT(pixels, self.tint)
 
     @cached_property
     def natives(self) -> list[Native]:

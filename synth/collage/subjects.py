@@ -3,8 +3,6 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-import cv2
-
 from synth.collage.placing import overlap
 from synth.collage.props import Prop, Sort
 from synth.collage.setting import Native, Setting
@@ -81,7 +79,9 @@ def native_groups(staging: Staging) -> list[Subject]:
 
 def _mostly_its_own(native: Native, setting: Setting) -> bool:
     """Little is left of an object that was outlined under two names, or that others cover."""
-    return cv2.countNonZero(setting.catalogue.outline(native.stored, 0)) > 0.7 * native.stored.area
+    own = native.stored
+    smaller = (other for other in setting.catalogue.own[own.photo] if other.area < own.area)
+    return sum(other.area * own.box.meet(other.box).area / other.box.area for other in smaller) < 0.4 * own.area
 
 
 def _which(native: Native, rivals: list[Native], width: int) -> str | None:
