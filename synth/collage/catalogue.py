@@ -1,10 +1,11 @@
 """What the library offers to collages, indexed so that a draw takes the same time in a library of any size."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import accumulate
 from random import Random
+from threading import Lock
 
 import cv2
 import numpy as np
@@ -12,6 +13,7 @@ from cachetools import LRUCache, cached
 
 from engine.errors import UserError
 from engine.geometry import Box
+from engine.language.inflection import plural
 from engine.layers.paint import relit
 from engine.layers.scene import Layer
 from engine.layers.shadows import contact_shadow
@@ -27,7 +29,7 @@ CACHE_BYTES = 192 << 20
 class Pool:
     """Draws objects so that rare names come up nearly as often as common ones, and large objects most."""
 
-    def __init__(self, objects: Iterable[StoredObject], preference: Callable[[int], float]) -> None:
+    def __init__(self, objects: Iterable[StoredObject], power: float = 1) -> None:
         self._named: dict[str, list[StoredObject]] = defaultdict(list)
         for stored in objects:
             self._named[stored.name].append(stored)
@@ -35,7 +37,7 @@ class Pool:
         self.weights = {name: len(self._named[name]) ** 0.35 for name in self.names}
         self._name_shares = list(accumulate(self.weights.values()))
         self._shares = {
-            name: list(accumulate(preference(min(stored.area, 20_000)) for stored in named))
+            name: list(accumulate(min(stored.area, 20_000) ** power for stored in named))
             for name, named in self._named.items()
         }
 
@@ -51,32 +53,25 @@ class Pool:
 
 
 class Shelf:
-    """The materials of one part of the library."""
+    """Some of the library's photos, with their objects sorted by what they are good for."""
 
     def __init__(self, photos: list[StoredPhoto], own: dict[int, list[StoredObject]]) -> None:
         self.photos = [photo for photo in photos if photo.origin != CUTOUT]
         self._shares = list(accumulate(_roominess(photo, own[photo.id]) for photo in self.photos))
-        # Only an object whose namesakes all have masks can be told from them.
-        subjects = [
-            (stored, photo)
-            for photo in self.photos
-            for unmasked in [senses_in(Counter(photo.present) - Counter(s.name for s in own[photo.id]))]
-            for stored in own[photo.id]
-            if not stored.crowd and stored.area >= SMALLEST_OBJECT and unmasked.isdisjoint(senses(stored.name))
-        ]
+        subjects = [(stored, photo) for photo in self.photos for stored in _nameable(photo, own[photo.id])]
         self.nameable = frozenset(stored.id for stored, _ in subjects)
-        self.subjects = Pool((stored for stored, _ in subjects), lambda area: area**0.5)
-        self.stars = Pool((stored for stored, photo in subjects if _stands_out(stored, photo)), float)
+        self.subjects = Pool((stored for stored, _ in subjects), power=0.5)
+        self.prominent = Pool((stored for stored, photo in subjects if _is_prominent(stored, photo)))
         # A background edit takes an object out of its photo, and has to say where that photo was taken.
         self.travellers = Pool(
-            (s for s, photo in subjects if _pastes_well(s, own[photo.id]) and place_in(photo.caption)), float
+            (s for s, photo in subjects if _pastes_well(s, own[photo.id]) and place_in(photo.caption))
         )
         whole = [s for photo in photos for s in own[photo.id] if s.whole and s.area >= 2 * SMALLEST_OBJECT]
         good = [stored for stored in whole if _pastes_well(stored, own[stored.photo])]
-        self.guests = Pool(good if len({stored.name for stored in good}) >= 4 else whole, float)
+        self.guests = Pool(good if len({stored.name for stored in good}) >= 4 else whole)
 
-    def draw_photo(self, rng: Random) -> StoredPhoto:
-        return rng.choices(self.photos, cum_weights=self._shares)[0]
+    def draw_photos(self, rng: Random, count: int = 1) -> list[StoredPhoto]:
+        return rng.choices(self.photos, cum_weights=self._shares, k=count)
 
 
 class Catalogue:
@@ -97,10 +92,12 @@ class Catalogue:
                 self._photos_with[name].append(photo)
         self.families = {stored.name: stored.family for own in self.own.values() for stored in own}
         self.senses_of = lru_cache(maxsize=4096)(self._senses_of)
-        self.cutout = cached(LRUCache(CACHE_BYTES * 3 // 4, lambda cut: 4 * cut.alpha.size + 512))(self._cutout)
+        cutouts: LRUCache = LRUCache(CACHE_BYTES * 3 // 4, lambda cutout: 4 * cutout.alpha.size + 512)
+        outlines: LRUCache = LRUCache(CACHE_BYTES // 4, lambda alpha: alpha.size + 512)
+        self.cutout = cached(cutouts, _key, Lock())(self._cutout)
+        self.outline = cached(outlines, _key, Lock())(self._outline)
         self.shadow = lru_cache(maxsize=1 << 14)(self._shadow)
         self.light = lru_cache(maxsize=1 << 14)(self._light)
-        self.outline = cached(LRUCache(CACHE_BYTES // 4, lambda alpha: alpha.size + 512))(self._outline)
 
     def shelf(self, rng: Random, frames: int) -> Shelf:
         """Clips for a clip, as far as there are enough of them not to show the same few in every pair."""
@@ -145,6 +142,10 @@ class Catalogue:
         return alpha
 
 
+def _key(stored: StoredObject, frame: int) -> tuple[int, int]:
+    return stored.id, frame
+
+
 def timeline(rng: Random, stored_frames: int, frames: int) -> list[int]:
     """Which stored frame to show in each of `frames`. A clip that is too short plays forth and back."""
     if stored_frames == 1:
@@ -158,7 +159,18 @@ def _roominess(photo: StoredPhoto, own: list[StoredObject]) -> float:
     return (2 if photo.backdrop else 1) * max(1 - taken / (photo.size[0] * photo.size[1]), 0.3) ** 1.5
 
 
-def _stands_out(stored: StoredObject, photo: StoredPhoto) -> bool:
+def _nameable(photo: StoredPhoto, own: list[StoredObject]) -> Iterator[StoredObject]:
+    """Only an object whose namesakes all have masks can be told from them."""
+    masked = Counter(stored.name for stored in own)
+    unmasked = senses_in(Counter(photo.present) - masked)
+    for stored in own:
+        if not stored.crowd and stored.area >= SMALLEST_OBJECT and unmasked.isdisjoint(senses(stored.name)):
+            several = plural(stored.name)
+            if masked[stored.name] > 1 or several == stored.name or several not in photo.caption.lower():
+                yield stored
+
+
+def _is_prominent(stored: StoredObject, photo: StoredPhoto) -> bool:
     share = stored.area / (photo.size[0] * photo.size[1])
     return 0.01 <= share <= 0.6 and photo.present.count(stored.name) <= 4
 

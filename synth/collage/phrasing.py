@@ -46,7 +46,7 @@ def instruction(rng: Random, edit: Edit, clip: bool) -> str:
 
 
 def captions(staging: Staging, edit: Edit) -> tuple[str, str]:
-    """They list what is in view, as a photo's own caption may speak of what the view leaves out."""
+    """They list what is in view, as a photo's own caption may name an object that is out of view or was changed."""
     subject, form = edit.subject, table()["forms"][edit.form]
     slots = {key: str(value) for key, value in edit.facts.items()} | {"new": _a(edit.new) if edit.new else ""}
     slots["thing"] = ""
@@ -91,7 +91,7 @@ def _caption(staging: Staging, things: list[str]) -> str:
     setting, things = staging.setting, list(filter(None, things))
     listed = " and ".join(filter(None, [", ".join(things[:-1]), *things[-1:]]))
     own = setting.photo.caption.strip().rstrip(".")
-    if own and not setting.place and not setting.photo.present:
+    if own and not setting.catalogue.own[setting.photo.id]:
         return f"{own[0].upper()}{own[1:]}{listed and ', with '}{listed}."
     content = f"{listed} {setting.place}".strip() if listed else setting.place.partition(" ")[2]
     return f"A {'video' if setting.frames > 1 else 'photo'}{content and ' of '}{content}."

@@ -60,8 +60,8 @@ def natural(rng: Random, catalogue: Catalogue, kind: Kind, size: Size, frames: i
     if kind == Kind.BACKGROUND and rng.random() < ELSEWHERE * min(len(shelf.travellers) / 3, 1):
         return _elsewhere(rng, _around(rng, catalogue, shelf.travellers.draw(rng), size, frames))
     crowded = kind in NEED_GUESTS or rng.random() < pasted
-    if kind in _ON_NATIVES and not crowded and shelf.stars:
-        return _around(rng, catalogue, shelf.stars.draw(rng), size, frames)
+    if kind in _ON_NATIVES and not crowded and shelf.prominent:
+        return _around(rng, catalogue, shelf.prominent.draw(rng), size, frames)
     count = rng.choices((1, 2, 3), (4, 4, 1))[0] if crowded else 0
     return _dressed(rng, Staging(_roomy(rng, catalogue, size, frames)), kind, count)
 
@@ -70,7 +70,7 @@ def close_up(rng: Random, catalogue: Catalogue, kind: Kind, size: Size, frames: 
     """A small picture around one of a photo's own objects, for several edits of which `kind` is one."""
     shelf = catalogue.shelf(rng, frames)
     focus = shelf.subjects.draw(rng) if shelf.subjects else None
-    photo = catalogue.photos[focus.photo] if focus else shelf.draw_photo(rng)
+    photo = catalogue.photos[focus.photo] if focus else shelf.draw_photos(rng)[0]
     setting = Setting.of(rng, catalogue, photo, size, frames, CLOSE, focus)
     return _dressed(rng, Staging(setting), kind, rng.randint(1, 2) if crowded else 0)
 
@@ -81,8 +81,7 @@ def _around(rng: Random, catalogue: Catalogue, focus: StoredObject, size: Size, 
 
 def _roomy(rng: Random, catalogue: Catalogue, size: Size, frames: int) -> Setting:
     """A view of a whole photo: of a few, the first that need not be enlarged much, or else the sharpest."""
-    shelf = catalogue.shelf(rng, frames)
-    photos = [shelf.draw_photo(rng) for _ in range(3)]
+    photos = catalogue.shelf(rng, frames).draw_photos(rng, 3)
     photo = min(photos, key=lambda p: max(size[0] / p.size[0], size[1] / p.size[1], NATURAL.most_enlargement))
     return Setting.of(rng, catalogue, photo, size, frames, NATURAL)
 

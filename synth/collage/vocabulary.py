@@ -47,11 +47,10 @@ def place_in(caption: str) -> str:
     found = _place_pattern().search(caption.lower())
     if not found:
         return ""
-    lead = next(word for word, places in table()["places"].items() if found[1] in places)
+    phrase, place = found.groups()
+    lead = next(word for word, places in table()["places"].items() if place in places)
     return (
-        f"{lead} the {found[0]}"
-        if found[1] in table()["things"]["uncounted"]
-        else f"{lead} {things.with_article(found[0])}"
+        f"{lead} the {phrase}" if place in table()["things"]["uncounted"] else f"{lead} {things.with_article(phrase)}"
     )
 
 
@@ -59,6 +58,7 @@ def place_in(caption: str) -> str:
 def _place_pattern() -> re.Pattern:
     places = "|".join(place for listed in table()["places"].values() for place in listed)
     adjectives = "|".join(table()["things"]["of_places"])
-    # A place word before another noun is no place: "a street sign".
+    # A place word is no place in "a glass of water" or "a street sign".
+    begins = r"(?:^|\b(?:in|on|at|through|down|across|over|along|by|near|into|inside) )(?:(?:an?|the) )?(?:\w+ )??"
     ends = r"\s*(?:$|[.,;])| (?:with|and|in|on|at|near|by|next|that|is|are|has|of|under|during|while|\w+ing)\b"
-    return re.compile(rf"\b(?:(?:{adjectives}) )*({places})(?={ends})")
+    return re.compile(rf"{begins}((?:(?:{adjectives}) )*({places}))(?={ends})")

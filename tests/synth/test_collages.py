@@ -97,7 +97,8 @@ def check_kind(pair, source, target, mask):
     if pair.kind == Kind.ADD:
         assert not before.any() and after.any()
     elif pair.kind in (Kind.REMOVE, Kind.REPLACE):
-        assert len(blobs(source, name)) == 1 and not after.any()
+        assert len(blobs(source, name)) == 1
+        assert after.sum() < 0.02 * before.sum()  # where two other hues meet, a few pixels may have this one
         newcomers = [n for n in HUES if (where(target, n) > where(source, n))[old.window].mean() > 0.4]
         assert pair.kind == Kind.REMOVE or any(n in pair.instruction and n in pair.target_caption for n in newcomers)
     elif pair.kind == Kind.COUNT:
@@ -262,7 +263,12 @@ def test_names_that_could_mean_the_same(one, other, confusable):
 
 @pytest.mark.parametrize(
     ("caption", "place"),
-    [("A moped on a dirt road.", "on a dirt road"), ("Skiing through snow", "in the snow"), ("A street sign", "")],
+    [
+        ("A moped on a dirt road.", "on a dirt road"),
+        ("Skiing through snow", "in the snow"),
+        ("A street sign", ""),
+        ("A glass of water", ""),
+    ],
 )
 def test_the_place_in_a_caption(caption, place):
     assert place_in(caption) == place
