@@ -28,7 +28,7 @@ from synth.materials.library import Library
 SIZE = 512, 512
 FILES = 200
 FIRST, WARM_UP = 1000, 3000
-ROUNDS, PER_ROUND = 7, 150
+ROUNDS, PER_ROUND = 31, 50
 WANTED_RATIO = 5
 
 
@@ -84,13 +84,14 @@ def main() -> int:
         starts = range(FIRST + WARM_UP, FIRST + WARM_UP + ROUNDS * PER_ROUND, PER_ROUND)
         rounds = [{name: rate(make, range(s, s + PER_ROUND)) for name, make in makers.items()} for s in starts]
     rates = {name: median(row[name] for row in rounds) for name in makers}
-    rates[f"every kind, the first {FIRST:,}"] = first
+    ratios = {name: median(row[name] / row["Pillow script"] for row in rounds) for name in makers}
     print(f"{len(library.photos())} photos and clips")
-    for name, value in rates.items():
-        print(f"{name}: {value:.0f} pairs/s, {value / rates['Pillow script']:.1f}×")
+    for name in makers:
+        print(f"{name}: {rates[name]:.0f} pairs/s, {ratios[name]:.1f}×")
+    print(f"every kind, the first {FIRST:,}, while the caches fill: {first:.0f} pairs/s")
     print(f"peak memory {peak_megabytes():.0f} MB")
     print(f"clips of every kind: {rate(lambda index: mixed.pair(0, index, clips=True), range(40)):.1f} pairs/s")
-    return int(rates["removals"] < WANTED_RATIO * rates["Pillow script"])
+    return int(ratios["removals"] < WANTED_RATIO)
 
 
 if __name__ == "__main__":

@@ -64,7 +64,7 @@ class Shelf:
         self.prominent = Pool((stored for stored, photo in subjects if _is_prominent(stored, photo)))
         # A background edit takes an object out of its photo, and has to say where that photo was taken.
         self.travellers = Pool(
-            (s for s, photo in subjects if _pastes_well(s, own[photo.id]) and place_in(photo.caption))
+            (s for s, photo in subjects if s.whole and _pastes_well(s, own[photo.id]) and place_in(photo.caption))
         )
         whole = [s for photo in photos for s in own[photo.id] if s.whole and s.area >= 2 * SMALLEST_OBJECT]
         good = [stored for stored in whole if _pastes_well(stored, own[stored.photo])]

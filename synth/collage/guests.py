@@ -82,16 +82,17 @@ def _choose(rng: Random, setting: Setting, taken: frozenset[str], sizes: tuple[f
     catalogue, present = setting.catalogue, setting.photo.present
     company = {name for _ in range(2 if present else 0) for name in catalogue.company(rng, rng.choice(present))}
 
-    def misfit(name: str) -> float:
+    def misfit(name: str, pool: Pool) -> float:
         size = metres(name)
         wrong = max(math.log(sizes[0] / size), math.log(size / sizes[1]), 0) if size else 0.3
-        return wrong - 0.4 * (name in company) + 0.3 * rng.random()
+        # A name with one cut-out would show that same cut-out wherever it fits.
+        return wrong - 0.4 * (name in company) + 0.4 / pool.weights[name] ** 2 + 0.3 * rng.random()
 
-    pools: list[Pool] = [catalogue.shelf(rng, setting.frames).guests, catalogue.everything.guests]
+    pools = [catalogue.shelf(rng, setting.frames).guests, catalogue.everything.guests]
     for pool in filter(None, pools):
         names = [*pool.draw_names(rng, _CANDIDATES), *sorted(company.intersection(pool.weights))]
         if free := [name for name in names if taken.isdisjoint(senses(name))]:
-            return pool.draw(rng, min(free, key=misfit))
+            return pool.draw(rng, min(free, key=lambda name: misfit(name, pool)))
     return None
 
 
