@@ -2,15 +2,19 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import TypeVar
 
 from engine.progress import Progress
+from synth.store import Entry, Store
+from synth.store.store import Slot
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Batches = Generator[list[tuple[Item, Result]], None, None]
 
 PROBLEMS_KEPT = 1000
 
@@ -39,23 +43,44 @@ def cores() -> int:
 
 def in_order(
     submit: Callable[[Item], Future[Result]], items: Iterable[Item], ahead: int, progress: Progress
-) -> Generator[tuple[Item, Result], None, None]:
-    """Each item with its result, with at most `ahead` under way. A cancel is noticed while waiting."""
+) -> Batches[Item, Result]:
+    """Each item with its result, in batches of those that are ready. A cancel is noticed while waiting.
+
+    At most `ahead` are under way, and new ones start before a batch is handed over.
+    """
+    items = iter(items)
     pending: deque[tuple[Item, Future[Result]]] = deque()
 
-    def oldest() -> tuple[Item, Result]:
-        item, future = pending.popleft()
-        while not wait([future], timeout=0.1).done:
-            progress.check()
-        return item, future.result()
+    def top_up() -> None:
+        pending.extend((item, submit(item)) for item in islice(items, ahead - len(pending)))
 
     try:
-        for item in items:
-            pending.append((item, submit(item)))
-            if len(pending) >= ahead:
-                yield oldest()
+        top_up()
         while pending:
-            yield oldest()
+            while not wait([pending[0][1]], timeout=0.1).done:
+                progress.check()
+            batch = [(pending[0][0], pending.popleft()[1].result())]
+            while pending and pending[0][1].done() and not pending[0][1].exception():
+                batch.append((pending[0][0], pending.popleft()[1].result()))
+            top_up()
+            yield batch
     finally:
         for _, future in pending:
             future.cancel()
+
+
+def storing(
+    store: Store, name: str, batches: Batches[Item, Entry | str], slot: Callable[[Item], Slot | None] = lambda _: None
+) -> Iterator[tuple[Item, Entry | str, bool]]:
+    """Each item, its entry or why it has none, and whether it was new. The dataset is created with its first pair.
+
+    A batch is one commit, so a slow disk gets larger batches and does not hold the workers up.
+    """
+    dataset = None
+    for batch in batches:
+        ids: Iterator[int | None] = iter(())
+        if entries := [(entry, slot(item)) for item, entry in batch if isinstance(entry, Entry)]:
+            dataset = dataset or store.create(name)
+            ids = iter(dataset.commit(entries))
+        for item, entry in batch:
+            yield item, entry, isinstance(entry, Entry) and next(ids) is not None

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from studio.cli.console import progress_bar
+from studio.cli.console import complain, progress_bar
 from studio.cli.pairs import finish, pairs_in_words
 
 if TYPE_CHECKING:
+    from engine.progress import Progress
     from synth.making.recipes import CollageRecipe
 
 synth = typer.Typer(help="Make training pairs.", no_args_is_help=True, rich_markup_mode=None)
@@ -31,7 +32,7 @@ def collage(
     from synth.store import Store
 
     with progress_bar() as progress:
-        tally = make_dataset(Store(), dataset, _recipe(kinds, seed, clips), count, workers, progress)
+        tally = make_dataset(Store(), dataset, _recipe(kinds, seed, clips, progress), count, workers, progress)
     more = " For more, raise --count or change --seed." if tally.known == count else ""
     finish(tally, f"Made {pairs_in_words(tally.added)} in {dataset}", more)
 
@@ -51,12 +52,16 @@ def shards(
     from synth.making.shards import make_shards
 
     with progress_bar() as progress:
-        tally = make_shards(folder, _recipe(kinds, seed, clips), count, shard_size, workers, ray, progress)
+        tally = make_shards(folder, _recipe(kinds, seed, clips, progress), count, shard_size, workers, ray, progress)
     finish(tally, f"Made {pairs_in_words(tally.added)} in {folder}")
 
 
-def _recipe(kinds: str | None, seed: int, clips: bool) -> "CollageRecipe":
-    from synth.making.recipes import CollageRecipe, mix_of
+def _recipe(kinds: str | None, seed: int, clips: bool, progress: "Progress") -> "CollageRecipe":
+    from synth.making.recipes import CollageRecipe, library_or_starter, mix_of
     from synth.materials.library import Library
 
-    return CollageRecipe.of(Library(), None if kinds is None else mix_of(kinds), seed, clips)
+    mix = None if kinds is None else mix_of(kinds)
+    library = library_or_starter(progress)
+    if library.path != Library().path:
+        complain("Using the starter materials. To use your own: dreamve materials add FOLDER")
+    return CollageRecipe.of(library, mix, seed, clips)

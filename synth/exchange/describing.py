@@ -25,6 +25,7 @@ def describe(cells: Mapping[str, Any], columns: Columns, layout: str) -> Notes:
     instruction = first_filled(cells, columns.instruction)
     if not isinstance(instruction, str):
         raise UserError("it has no instruction")
+    instruction = instruction.replace("\N{NO-BREAK SPACE}", " ")
     if len(instruction) > LONGEST_INSTRUCTION:
         raise UserError(f"its instruction is over {LONGEST_INSTRUCTION:,} characters")
     used = {COLUMN, *columns.source, *columns.target, *columns.instruction, *columns.mask}
@@ -42,7 +43,7 @@ def describe(cells: Mapping[str, Any], columns: Columns, layout: str) -> Notes:
         if name := next((name for name in names if first_filled(cells, [name]) is not None), None):
             used.add(name)
             if (text := str(cells[name]).strip()) != getattr(notes.description, detail).strip():
-                changes[detail] = text
+                changes[detail] = text.lower() if detail == "kind" else text
     others = {name: _as_json(first_filled(cells, [name])) for name in cells if name not in used}
     origin = notes.description.origin
     settings = {**origin.settings, **{name: value for name, value in others.items() if value is not None}}

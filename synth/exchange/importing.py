@@ -14,7 +14,7 @@ from engine.errors import UserError
 from engine.media import Media, read
 from engine.media.exact import plain_suffix
 from engine.progress import Progress
-from synth.batches import Tally, cores, in_order
+from synth.batches import Tally, cores, in_order, storing
 from synth.exchange import masks
 from synth.exchange.columns import TC_BENCH, Columns
 from synth.exchange.describing import describe, first_filled
@@ -52,19 +52,17 @@ def import_pairs(store: Store, name: str, path: Path, progress: Progress | None 
         tally.fail(problem)
     jobs = (job for table, columns in found.tables for job in _jobs(table, columns, path))
     with store.scratch() as scratch, ThreadPoolExecutor(cores()) as threads:
-        packed = in_order(lambda job: threads.submit(_attempt, job, scratch, dataset), jobs, 2 * cores(), progress)
+        packed = in_order(lambda job: threads.submit(_attempt, job, scratch, dataset), jobs, 4 * cores(), progress)
         with closing(packed):
-            for job, entry in progress.over(packed, "Importing", sum(table.count for table, _ in found.tables)):
+            total = sum(table.count for table, _ in found.tables)
+            for job, entry, is_new in progress.over(storing(store, name, packed), "Importing", total):
                 if isinstance(entry, str):
                     tally.fail(f"{job.label}, {job.row.place}: {entry.rstrip('.')}.")
                     continue
-                dataset = dataset or store.create(name)
                 tally.layouts.add(job.layout_of(entry.frames))
-                if dataset.commit(entry) is None:
-                    tally.known += 1
-                else:
-                    tally.added += 1
-                    tally.without_target += entry.files.target is None
+                tally.added += is_new
+                tally.known += not is_new
+                tally.without_target += is_new and entry.files.target is None
     return tally
 
 

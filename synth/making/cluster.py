@@ -2,20 +2,17 @@
 
 import logging
 import os
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
 from types import ModuleType
-from typing import Any, TypeVar
+from typing import Any
 from unittest.mock import patch
 
 from engine.errors import UserError
 from engine.progress import Progress
-from synth.batches import in_order
+from synth.batches import Batches, Item, Result, in_order
 from synth.making.workers import ATTEMPTS, DIED, ONE_THREAD
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 LOCAL = "local"  # the address that starts a cluster on this machine
 SMALLEST_OBJECT_STORE = 80 << 20  # results are a few bytes; the pairs go to disk
@@ -53,7 +50,7 @@ def connected(address: str, cpus: int) -> Iterator[ModuleType]:
 
 def on_cluster(
     ray: ModuleType, task: Callable[[Item], Result], items: Iterable[Item], progress: Progress
-) -> Generator[tuple[Item, Result | str], None, None]:
+) -> Batches[Item, Result | str]:
     """Each item with its result, in order, or with `DIED`. Ray runs a lost task again."""
     remote = ray.remote(num_cpus=1, max_retries=ATTEMPTS - 1)(_call)
     ahead = max(FEWEST_AHEAD, 4 * int(ray.cluster_resources().get("CPU", 0)))

@@ -9,7 +9,7 @@ import psutil
 
 from engine.errors import UserError
 from engine.progress import Progress
-from synth.batches import Tally, cores
+from synth.batches import Tally, cores, storing
 from synth.making.recipes import Recipe, pack_numbered
 from synth.making.workers import on_workers
 from synth.store import Entry, Store
@@ -40,14 +40,13 @@ def make_dataset(
     with store.scratch() as scratch:
         task = partial(_pack_in, scratch, recipe)
         with closing(on_workers(task, missing, workers or default_workers(), progress)) as results:
-            for index, entry in progress.over(results, "Making pairs", count - tally.known):
+            stored = storing(store, name, results, lambda index: (series, index))
+            for index, entry, is_new in progress.over(stored, "Making pairs", count - tally.known):
+                tally.added += is_new
                 if isinstance(entry, str):
                     tally.fail(f"Pair {index}: {entry}")
                     if tally.failed >= min(HOPELESS, count) and not (tally.added or tally.known):
                         raise UserError(f"No pair could be made. {entry}")
-                    continue
-                dataset = dataset or store.create(name)
-                tally.added += dataset.commit(entry, (series, index)) is not None
     tally.known = count - tally.added - tally.failed  # another process may have been making the same pairs
     return tally
 

@@ -9,12 +9,16 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Protocol
 
+from filelock import FileLock
 from pydantic import FiniteFloat, TypeAdapter, ValidationError
 
+from engine import workspace
 from engine.errors import UserError
 from engine.files import first_problem
+from engine.progress import Progress
 from synth.collage.pairs import KINDS, Collages, Mix
 from synth.materials.library import Library
+from synth.materials.starter import add_starter
 from synth.pair import Pair
 from synth.store import Entry, pack
 from synth.store.packing import CannotWrite
@@ -53,7 +57,7 @@ class CollageRecipe:
     @property
     def series(self) -> str:
         mix = hashlib.sha256(self.mix.encode()).hexdigest()[:8]
-        return f"collage/{'clips' if self.clips else 'stills'}/{mix}/{self.seed}"
+        return f"collage/{self.materials.name}/{'clips' if self.clips else 'stills'}/{mix}/{self.seed}"
 
     def open(self) -> Callable[[int], Pair]:
         collages = Collages(Library(self.materials), Mix.model_validate_json(self.mix))
@@ -64,6 +68,18 @@ class CollageRecipe:
         with closing(sqlite3.connect(Library(self.materials).path)) as library:
             library.execute("VACUUM INTO ?", (str(Library(folder).path),))
         return replace(self, materials=folder)
+
+
+def library_or_starter(progress: Progress) -> Library:
+    """The workspace's library or, while that is empty, the starter one, which is kept apart from it."""
+    own = Library()
+    if own.browse_photos(limit=0).total:
+        return own
+    folder = workspace.materials_folder() / "starter"
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / "filling.lock"):
+        add_starter(starter := Library(folder), progress)
+    return starter
 
 
 def mix_of(kinds: str) -> Mix:

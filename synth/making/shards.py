@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -104,7 +105,8 @@ def make_shards(
             results = on_cluster(ray, partial(_Shards(recipe.copied_to(scratch), job).make, scratch), missing, progress)
         else:
             results = on_workers(partial(shards.make, scratch), missing, workers, progress)
-        for number, made in progress.over(stack.enter_context(closing(results)), "Making shards", len(missing)):
+        finished = chain.from_iterable(stack.enter_context(closing(results)))
+        for number, made in progress.over(finished, "Making shards", len(missing)):
             name = shard_name(number, recipe.clips)
             if isinstance(made, str):
                 made = Tally(failed=len(shards.indices(number)), problems=[f"{name}: {made}"])

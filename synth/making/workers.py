@@ -10,31 +10,29 @@ import queue
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import IO, TypeVar, cast
+from typing import IO, cast
 
 from engine.errors import Cancelled
 from engine.progress import Progress
-from synth.batches import in_order
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+from synth.batches import Batches, Item, Result, in_order
 
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
+AHEAD = 16  # tasks for each worker, to keep it busy while the caller waits for its disk
 ATTEMPTS = 3
 DIED = f"its worker died {ATTEMPTS} times, perhaps for lack of memory"
 
 
 def on_workers(
     task: Callable[[Item], Result], items: Iterable[Item], count: int, progress: Progress
-) -> Generator[tuple[Item, Result | str], None, None]:
+) -> Batches[Item, Result | str]:
     """Each item with its result, in order, or with `DIED`. What the task raises is raised here."""
     pool = _Pool()
     with ThreadPoolExecutor(count) as threads:
         try:
-            yield from in_order(lambda item: threads.submit(pool.call, task, item), items, 4 * count, progress)
+            yield from in_order(lambda item: threads.submit(pool.call, task, item), items, AHEAD * count, progress)
         finally:
             pool.close()
 

@@ -1,5 +1,6 @@
 """The store's tables, and one connection to them for each thread."""
 
+import shutil
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -74,7 +75,9 @@ class Database:
                 self._local.connection = self._connect()
             yield self._local.connection
         except sqlite3.DatabaseError as error:
-            raise UserError(f"Cannot use the pair store {self.path}: {error}.") from None
+            is_full = shutil.disk_usage(self.path.parent).free < 1 << 20  # SQLite may only say "disk I/O error"
+            cause = "the disk is full. Free some space, then try again" if is_full else error
+            raise UserError(f"Cannot use the pair store {self.path}: {cause}.") from None
 
     def _connect(self) -> sqlite3.Connection:
         self.path.parent.mkdir(parents=True, exist_ok=True)

@@ -18,13 +18,20 @@ from synth.store.records import Description, Entry, Files
 class CannotWrite(UserError):
     """The disk is full or read-only, so the next pair would fail too."""
 
+    def __str__(self) -> str:
+        folder, cause = self.args
+        return f"Cannot write in {folder}: {cause}. Put that right, then run the same command again."
+
 
 @contextmanager
 def writing(folder: Path) -> Iterator[None]:
+    """The outermost of these names the folder, as it is the one that the user knows."""
     try:
         yield
+    except CannotWrite as error:
+        raise CannotWrite(folder, error.args[1]) from None
     except (OSError, av.FFmpegError) as error:
-        raise CannotWrite(f"Cannot write in {folder}: {error.strerror or error}.") from None
+        raise CannotWrite(folder, error.strerror or str(error)) from None
 
 
 def pack(pair: Pair, folder: Path) -> Entry:

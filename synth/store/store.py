@@ -5,8 +5,11 @@ import shutil
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import count as count_from
+from itertools import takewhile
 from pathlib import Path
 
 from engine import workspace
@@ -20,6 +23,7 @@ from synth.store.verdicts import Status, Verdict, correction_of, reason_of, stat
 
 LONGEST_NAME = 100
 PAGE = 500
+FLUSHES_AT_ONCE = 32  # a disk serves many in the time of one
 EVERYTHING = Query()
 Slot = tuple[str, int]  # a job's series and a place in it, by which the job knows what it has made
 
@@ -84,33 +88,37 @@ class Dataset:
     def add(self, pair: Pair, slot: Slot | None = None, verdicts: Sequence[Verdict] = ()) -> int | None:
         """Store a pair and return its id, or None if it was there."""
         with self.store.scratch() as scratch:
-            return self.commit(replace(pack(pair, scratch / "pair"), verdicts=tuple(verdicts)), slot)
+            return self.commit([(replace(pack(pair, scratch / "pair"), verdicts=tuple(verdicts)), slot)])[0]
 
-    def commit(self, entry: Entry, slot: Slot | None = None) -> int | None:
-        """`add` for a pair already packed in `Store.scratch`, whose folder is used up.
+    def commit(self, batch: Sequence[tuple[Entry, Slot | None]]) -> list[int | None]:
+        """`add` for pairs already packed in `Store.scratch`, whose folders are used up. It stores all or none.
 
-        If the pair is there already, it gains the entry's scores and verdicts.
-
-        The folder moves into place inside the transaction. If that never commits, the folder's number stays free,
-        and the next pair to take the number replaces it.
+        A pair that is there already gains its entry's scores and verdicts. The folders move into place inside the
+        transaction. If that never commits, their numbers stay free, and the next one clears them away.
         """
-        packed, files = entry.files.source.parent, [path for path in entry.files if path]
         with writing(self.store.folder):
-            for path in files:
-                _flush(path)
+            with ThreadPoolExecutor(FLUSHES_AT_ONCE) as threads:
+                list(threads.map(_flush, (path for entry, _ in batch for path in entry.files if path)))
             with self.store.database.transaction() as database:
-                if (known := self._known(database, entry, slot)) is not None:
-                    if slot:  # it may have been imported, without one
-                        database.execute("UPDATE pairs SET series = ?, place = ? WHERE id = ?", (*slot, known))
-                    _annotate(database, known, entry.scores, entry.verdicts)
-                    shutil.rmtree(packed)
-                    return None
-                pair_id, number = self._insert(database, entry, slot, files)
-                _annotate(database, pair_id, entry.scores, entry.verdicts)
-                folder = self._folder(number)
-                folder.parent.mkdir(parents=True, exist_ok=True)
-                shutil.rmtree(folder, ignore_errors=True)
-                packed.rename(folder)
+                row = database.execute("SELECT next_number FROM datasets WHERE id = ?", (self.id,)).fetchone()
+                if row is None:
+                    raise UserError(f"The dataset {self.name!r} has been deleted.")
+                for left_over in reversed(list(takewhile(Path.exists, map(self._folder, count_from(row[0]))))):
+                    shutil.rmtree(left_over)
+                return [self._take(database, entry, slot) for entry, slot in batch]
+
+    def _take(self, database: sqlite3.Connection, entry: Entry, slot: Slot | None) -> int | None:
+        packed = entry.files.source.parent
+        if (known := self._known(database, entry, slot)) is not None:
+            if slot:  # it may have been imported, without one
+                database.execute("UPDATE pairs SET series = ?, place = ? WHERE id = ?", (*slot, known))
+            _annotate(database, known, entry.scores, entry.verdicts)
+            shutil.rmtree(packed)
+            return None
+        pair_id, number = self._insert(database, entry, slot)
+        _annotate(database, pair_id, entry.scores, entry.verdicts)
+        self._folder(number).parent.mkdir(parents=True, exist_ok=True)
+        packed.rename(self._folder(number))
         return pair_id
 
     def _known(self, database: sqlite3.Connection, entry: Entry, slot: Slot | None) -> int | None:
@@ -121,9 +129,9 @@ class Dataset:
         ).fetchone()
         return row and row["id"]
 
-    def _insert(self, database: sqlite3.Connection, entry: Entry, slot: Slot | None, files: list[Path]) -> sqlite3.Row:
-        if not database.execute("UPDATE datasets SET next_number = next_number + 1 WHERE id = ?", (self.id,)).rowcount:
-            raise UserError(f"The dataset {self.name!r} has been deleted.")
+    def _insert(self, database: sqlite3.Connection, entry: Entry, slot: Slot | None) -> sqlite3.Row:
+        database.execute("UPDATE datasets SET next_number = next_number + 1 WHERE id = ?", (self.id,))
+        files = [path for path in entry.files if path]
         row = {
             "dataset": self.id,
             "digest": entry.digest,

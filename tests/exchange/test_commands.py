@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from studio.cli import main
+from synth.materials.library import Library
 
 
 @pytest.fixture
@@ -30,6 +31,12 @@ def test_from_collages_to_a_trainer_and_back(dreamve, library, tmp_path):
     assert "2  remove" in dreamve("pairs", "stats", "copy")[1]
     assert dreamve("pairs", "delete", "demo", "--yes")[0] == 0
     assert dreamve("pairs", "list")[1] == "copy: 2 pairs, 0 accepted\n"
+
+
+def test_the_first_pairs_need_no_materials(dreamve):
+    status, said, note = dreamve("synth", "collage", "demo", "--count", 1)
+    assert status == 0 and said.startswith("Made 1 pair ") and "starter" in note
+    assert Library().photos() == []
 
 
 def test_a_bad_row_is_told_and_sets_the_status(dreamve, folder):

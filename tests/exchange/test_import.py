@@ -4,6 +4,7 @@ import shutil
 import signal
 import tarfile
 
+import av
 import numpy as np
 import pyarrow
 import pyarrow.parquet
@@ -15,6 +16,7 @@ from engine.media import Media, read, write
 from synth.exchange.exporting import export_pairs
 from synth.exchange.importing import import_pairs
 from synth.store import Store
+from tests.media.samples import clip, quadrants
 from tests.samples import CAT, disc
 from tests.samples import pixels as photo
 from tests.store.drawn import assert_tidy, drawn, pixels, python
@@ -67,7 +69,7 @@ def test_the_layout_is_detected_and_the_sides_are_not_swapped(layout, source, in
         '\ufeffSource,Instruction,Target\r\ns0.png,"red, é",t0.png\r\n',
         "sep=;\nsource;instruction;target;;\n;;;;\ns0.png;red, é;t0.png;;\n;;;;\n",
         "My pairs\t\t\n\n Source Image \tEDIT-PROMPT\tTarget Image\r.\\s0.png \tred, é\t ./t0.png",
-        'source, instruction, target\nsource, instruction, target\ns0.png, "red, é", t0.png',
+        'source, instruction, target\nsource, instruction, target\ns0.png, "red,\u00a0é", t0.png',
     ],
 )
 def test_a_manifest_saved_by_a_spreadsheet(text, folder):
@@ -221,7 +223,7 @@ def test_benchmarks_without_targets_are_kept_as_cases(tmp_path):
     with pyarrow.ipc.new_stream(str(root / "gedit/data-0.arrow"), table.schema) as stream:
         stream.write(table)
     (root / "gedit/state.json").write_text('{"_split": null}')
-    clip = read(write(drawn(0, 3).source, root / "tc/A1.mp4"))
+    video = read(write(drawn(0, 3).source, root / "tc/A1.mp4"))
     (root / "tc/prompts.csv").write_text("id,video,prompt\nA1,A1.mp4,e")
     checks = [{"frames": [1], "assertion": "Is it red?", "type": "completion"}]
     (root / "tc/assertions.json").write_text(json.dumps({"A1": checks}))
@@ -232,7 +234,7 @@ def test_benchmarks_without_targets_are_kept_as_cases(tmp_path):
     assert (first.instruction, first.source_caption, first.target_caption, first.kind) == ("a", "b", "c", "add")
     assert (second.kind, second.origin.settings) == ("style", {"key": "k"})
     assert third.origin.settings == {"id": "A1", "assertions": checks}
-    for case, expected in zip(cases, (frame, frame, clip.first()), strict=True):
+    for case, expected in zip(cases, (frame, frame, video.first()), strict=True):
         assert case.files.target is None and np.array_equal(pixels(read(case.files.source)), [expected])
     with pytest.raises(UserError, match="no target"):
         cases[0].load()
@@ -271,6 +273,20 @@ def test_phone_photos_are_exported_upright_and_without_their_tags(tmp_path):
         assert np.array_equal(Image.open(path), read(tmp_path / name).first())
 
 
+@pytest.mark.parametrize("turns", [0, 1, 2])
+def test_phone_clips_are_kept_upright_with_their_timing_and_sound_but_not_their_place(turns, tmp_path):
+    def turn(stream):
+        stream.set_display_rotation(90 * turns)
+
+    seen = read(clip(tmp_path / "a.mp4", [quadrants()] * 3, ticks=[0, 1, 5], prepare=turn, sound="aac"))
+    jsonl(tmp_path / "pairs.jsonl", {"source": "a.mp4", "instruction": "a", "target": "a.mp4"})
+    (stored,) = imported(tmp_path / "pairs.jsonl")
+    with av.open(stored.files.source) as kept:
+        assert "location" not in kept.metadata and kept.streams.audio
+        assert np.array_equal([frame.to_ndarray(format="rgb24") for frame in kept.decode(video=0)], pixels(seen))
+    assert stored.load().source.times == seen.times
+
+
 def test_a_mask_of_zeros_and_ones(folder):
     Image.fromarray(np.minimum(drawn(0).mask.first(), 1)).save(folder / "m.png")
     jsonl(folder / "pairs.jsonl", {"source": "s0.png", "instruction": "do it", "target": "t0.png", "mask": "m.png"})
@@ -292,17 +308,17 @@ def test_a_still_mask_serves_a_whole_clip(tmp_path):
 KILLED = """
 import os, pathlib, signal, sys
 from engine.progress import Progress
-from synth.exchange.importing import import_pairs
+from synth.exchange import importing
 from synth.store import Store
+importing.cores = lambda: 1
 progress = Progress(lambda update: update.done == 1 and os.kill(os.getpid(), signal.SIGKILL))
-import_pairs(Store(), "set", pathlib.Path(sys.argv[1]), progress)
+importing.import_pairs(Store(), "set", pathlib.Path(sys.argv[1]), progress)
 """
 
 
 def test_a_killed_import_finishes_when_run_again_from_anywhere(folder, tmp_path):
-    jsonl(
-        folder / "a.jsonl", *({"source": f"s{n}.png", "instruction": str(n), "target": f"t{n}.png"} for n in range(3))
-    )
+    texts = list(map(str, range(20)))
+    jsonl(folder / "a.jsonl", *({"source": "s0.png", "instruction": text, "target": "t0.png"} for text in texts))
     assert python(KILLED, folder).wait() == -signal.SIGKILL
-    assert Store().dataset("set").count() == 1
-    assert [pair.instruction for pair in imported(folder.rename(tmp_path / "moved"))] == ["0", "1", "2"]
+    assert Store().dataset("set").count() < 20
+    assert [pair.instruction for pair in imported(folder.rename(tmp_path / "moved"))] == texts

@@ -71,11 +71,12 @@ from tests.store.drawn import DrawnRecipe
 
 here = pathlib.Path(sys.argv[1])
 with connected("local", 2):
+    (here / "hang-4").touch()
     progress = Progress(lambda update: update.done == 1 and progress.cancel())
     try:
         make_shards(here / "ray", DrawnRecipe(here), 12, 3, ray_address="local", progress=progress)
     except Cancelled:
-        (here / "die-once-7").touch()
+        (here / "hang-4").rename(here / "die-once-7")
     tally = make_shards(here / "ray", DrawnRecipe(here), 12, 3, ray_address="local")
     make_shards(here / "collages-ray", CollageRecipe.of(Library()), 2, 1, ray_address="local")
     processes = [psutil.Process(), *psutil.Process().children(recursive=True)]

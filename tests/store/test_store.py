@@ -206,9 +206,9 @@ def test_no_room_for_the_files(frames):
 def test_no_room_for_the_commit():
     dataset = Store().create("set")
     with dataset.store.scratch() as scratch:
-        entry = pack(drawn(0), scratch / "pair")
+        batch = [(pack(drawn(index), scratch / str(index)), None) for index in range(3)]
         with pytest.raises(UserError, match="Cannot use the pair store"), files_limited_to(1000):
-            dataset.commit(entry)
+            dataset.commit(batch)
     assert dataset.count() == 0
     assert dataset.add(drawn(0))
     assert_tidy(dataset.store)
