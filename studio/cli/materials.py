@@ -134,4 +134,4 @@ def _photo_line(photo: "StoredPhoto") -> str:
 
 
 def _extent(width: int, height: int, frames: int) -> str:
-    return f"{width}×{height}" + (f", {frames} frames" if frames > 1 else "")
+    return f"{width}x{height}" + (f", {frames} frames" if frames > 1 else "")

@@ -11,12 +11,16 @@ from engine.perception.look import Look
 COLOUR_SLACK = 1.0  # how far a colour that the captioner names may trail the best one
 PLAIN_COLOUR = 2.5  # the lead at which a colour needs no word from the captioner
 GAIN = 0.5  # what other words must add to the phrase without them
-DESCRIBES_SCENE = -4.0
+CLOTHES_SLACK = 1.0  # true clothes add little to a person, while false ones cost a lot
+DESCRIBES_SCENE = -5.0
 
 _BREAK = re.compile(r",| (?=(?:with|wearing|holding|and|in|on|at|near|next|under|by|that|which|while)\b)")
+_NOUN_PHRASE_END = re.compile(r",| is | are ")
 _CUT_SHORT = {"a", "an", "the", "and", "of", "with", "in", "on", "at", "is", "are", "to", "its", "wearing", "holding"}
 # What stops being true once a picture is mirrored or pasted elsewhere, and what the captioner tends to misread.
-_UNSTEADY = re.compile(r"\b(background|left|right|image|photo|says?|words?|text|letters?|numbers?|that|which)\b|\d")
+_UNSTEADY = re.compile(
+    r"\b(background|left|right|image|photo|color|says?|words?|text|letters?|numbers?|that|which)\b|\d"
+)
 _NO_DESCRIPTION = {"and", "color", "colored", "colour", "small", "large", "big", "little", "tall", "single", "very"}
 
 
@@ -25,14 +29,16 @@ def describe_object(cutout: Frame, name: str) -> str:
     look = Look(cutout)
     if name == "person":
         clothes = _said(cutout, "Briefly describe their clothes, with colors.", "A person wearing")
-        return _extended(look, name, f" wearing {clothes}")
+        dressed = [f"person wearing {some}" for some in _beginnings(_NOUN_PHRASE_END.split(clothes)[0])]
+        least = _fit(look, name) - CLOTHES_SLACK
+        return next((version for version in reversed(dressed) if _fit(look, version) >= least), name)
     said = _said(cutout, f"Briefly describe the {name}, with its color.", "It is a")
     before, after = _around(said, name)
-    phrase = name
-    for word in reversed([word for word in before if word not in COLOUR_WORDS and not colour_named(word)][-2:]):
-        phrase = _better(look, phrase, [f"{word} {phrase}"])
+    kind = [word for word in before if word not in COLOUR_WORDS and not colour_named(word)]
+    phrase = _better(look, name, [" ".join([*kind, name])]) if kind else name
     colours = _true_colours(look, name, [word for word in before if colour_named(word)])
-    return _extended(look, f"{' and '.join(colours)} {phrase}".strip(), after)
+    phrase = f"{' and '.join(colours)} {phrase}".strip()
+    return _better(look, phrase, [phrase + ending for ending in _beginnings(_NOUN_PHRASE_END.split(after)[0])])
 
 
 def describe_scene(look: Look) -> str:
@@ -82,11 +88,8 @@ def _true_colours(look: Look, name: str, claimed: list[str]) -> list[str]:
     for colours in (claimed, *([colour] for colour in claimed)):
         if colours and _fit(look, f"{' and '.join(colours)} {name}") >= fits[best] - COLOUR_SLACK:
             return [colour for colour in colours if colour not in name.split()]
-    return [best] if fits[best] >= fits[runner_up] + PLAIN_COLOUR and best not in name.split() else []
-
-
-def _extended(look: Look, phrase: str, rest: str) -> str:
-    return _better(look, phrase, [phrase + ending for ending in _beginnings(re.split(r",| is | are ", rest)[0])])
+    plain = not claimed and fits[best] >= fits[runner_up] + PLAIN_COLOUR
+    return [best] if plain and best not in name.split() else []
 
 
 def _better(look: Look, phrase: str, fuller: list[str]) -> str:

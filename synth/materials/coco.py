@@ -6,25 +6,28 @@ from pathlib import Path
 
 import numpy as np
 from pycocotools import mask as rle
-from pydantic import BaseModel, PositiveInt, ValidationError
+from pydantic import BaseModel, FiniteFloat, NonNegativeInt, PositiveInt, ValidationError
 
 from engine.errors import UserError
 from engine.files import first_problem, read_text
 from engine.media import Mask, Size, resize
+from engine.media.faults import MAX_PICTURE_PIXELS
 from synth.materials.records import NewObject
 from synth.materials.shape import is_whole
 from synth.materials.titles import tidy
 
+_BROKEN = "one of its masks has run lengths that do not fit the photo"
+
 
 class _RunLengths(BaseModel):
     size: tuple[PositiveInt, PositiveInt]
-    counts: str | list[int]
+    counts: str | list[NonNegativeInt]
 
 
 class _Instance(BaseModel):
     image_id: int | str
     category_id: int | str
-    segmentation: list[list[float]] | _RunLengths | None = None
+    segmentation: list[list[FiniteFloat]] | _RunLengths | None = None
     iscrowd: bool = False
 
 
@@ -62,6 +65,8 @@ class CocoPhoto:
         """The objects' masks for this photo when it is `size`."""
         if abs(size[0] * self.size[1] / (size[1] * self.size[0]) - 1) > 0.02:
             raise UserError(f"its masks were drawn on a picture of another shape, {self.size[0]}×{self.size[1]}")
+        if self.size[0] * self.size[1] > MAX_PICTURE_PIXELS:
+            raise UserError(f"its stated size, {self.size[0]}×{self.size[1]}, is over the limit")
         masks = ((instance, category, resize(self._mask(instance), size)) for instance, category in self.instances)
         return [
             NewObject(
@@ -82,14 +87,22 @@ class CocoPhoto:
             runs = {"size": list(shape.size), "counts": shape.counts}
             if shape.size != (height, width):
                 raise UserError("one of its masks has another size than the photo")
+            if not isinstance(shape.counts, str) and sum(shape.counts) != height * width:
+                raise UserError(_BROKEN)
             encoded = runs if isinstance(shape.counts, str) else rle.frPyObjects(runs, height, width)
         elif polygons := [polygon for polygon in shape or [] if len(polygon) >= 6]:
+            # The decoder walks each edge pixel by pixel, however far outside the photo it goes.
+            if max(abs(value) for polygon in polygons for value in polygon) > 4 * max(width, height):
+                raise UserError("one of its outlines lies far outside the photo")
             encoded = rle.merge(rle.frPyObjects(polygons, height, width))
         elif shape:
             return np.zeros((height, width), np.uint8)
         else:
             raise UserError("one of its objects has a box but no mask")
-        return np.ascontiguousarray(rle.decode(encoded)) * 255
+        try:
+            return np.ascontiguousarray(rle.decode(encoded)) * 255
+        except ValueError:
+            raise UserError(_BROKEN) from None
 
 
 def read_coco(path: Path) -> list[CocoPhoto]:
@@ -98,6 +111,8 @@ def read_coco(path: Path) -> list[CocoPhoto]:
     except ValidationError as error:
         raise UserError(f"{path.name} is not a COCO instances file: {first_problem(error)}") from None
     categories = {str(category.id): category for category in coco.categories}
+    if nameless := [category.id for category in coco.categories if not tidy(category.name)]:
+        raise UserError(f"{path.name}: category {nameless[0]} has no name.")
     licences = {str(licence.id): licence.name for licence in coco.licenses}
     instances = defaultdict(list)
     for number, instance in enumerate(coco.annotations, 1):

@@ -19,6 +19,7 @@ SMALLEST_SHARE, SMALLEST_SIDE = 0.006, 40  # of the frame's area; pixels of the 
 CONFIDENT = 1.66  # the least sum of SAM 2's rating of a mask and the mask's sharpness
 LEAST_FIT = 0.7  # between the mask's box and the detector's
 CRUMBS = 0.02
+FULL_BODY = 1.0  # in the recogniser's logits
 MOST_TRIES, MOST_NEIGHBOURS = 8, 6
 
 
@@ -41,7 +42,8 @@ def cut_out(look: Look, spots: list[Spot], progress: Progress) -> Iterator[Cut]:
             continue
         if any(_shared(mask, other) > 0.2 for other in kept) or _is_hidden(view, spot, mask, spots):
             continue
-        if name := agreed_name(look, spot, on_white(look.frame, mask)):
+        alone = Look(on_white(look.frame, mask))
+        if (name := agreed_name(look, spot, alone)) and not _is_bust(alone, name):
             kept.append(mask)
             yield Cut(spot, name, mask)
 
@@ -57,12 +59,28 @@ def _is_promising(look: Look, spot: Spot, spots: list[Spot]) -> bool:
 
 
 def _best_reading(view: CloseUp, box: Box) -> Reading:
-    return max(view.outlines(box), key=lambda one: one.rating + one.sharpness + Box.around(one.mask).iou(box))
+    """A loose box confuses SAM 2, so it is asked again with the box of its own first answer."""
+
+    def merit(reading: Reading) -> float:
+        return reading.rating + reading.sharpness + Box.around(reading.mask).iou(box)
+
+    first = max(view.outlines(box), key=merit)
+    tight = Box.around(first.mask)
+    return max([first, *view.outlines(tight)], key=merit) if 0 < tight.iou(box) < 0.9 else first
 
 
 def _shared(one: Mask, other: Mask) -> float:
     """As a share of the smaller."""
     return cv2.countNonZero(cv2.min(one, other)) / max(1, min(cv2.countNonZero(one), cv2.countNonZero(other)))
+
+
+def _is_bust(alone: Look, name: str) -> bool:
+    """A counter or a crowd can hide half a body and leave an outline in one piece."""
+    if not things.is_a(name, "creature"):
+        return False
+    part = "upper body of a person, from the waist up" if name == "person" else f"head and neck of a {name}"
+    full, partial = alone.likeness(alone.whole, [f"full body of a {name}, head to feet", part])
+    return bool(full < partial + (FULL_BODY if name == "person" else -FULL_BODY))
 
 
 def _is_hidden(view: CloseUp, spot: Spot, mask: Mask, spots: list[Spot]) -> bool:

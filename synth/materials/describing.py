@@ -14,9 +14,8 @@ def describe_missing(library: Library, progress: Progress) -> tuple[int, int]:
     objects = [s for s in library.objects() if s.whole and not s.caption and s.area >= SMALLEST_AREA]
     for stored in progress.over(objects, "Describing objects", len(objects)):
         pixels = library.material(stored, stored.frames // 2).pixels
-        library.caption_object(
-            stored.id, caption=describe_object(on_white(pixels[..., :3], pixels[..., 3].copy()), stored.name)
-        )
+        cutout = on_white(pixels[..., :3], pixels[..., 3].copy())
+        library.caption_object(stored.id, caption=describe_object(cutout, stored.name))
     photos, captioned = [photo for photo in library.photos() if not photo.caption], 0
     for photo in progress.over(photos, "Describing photos", len(photos)):
         if caption := describe_scene(Look(library.photo_pixels(photo.id, photo.frames // 2))):

@@ -141,11 +141,7 @@ def _prepare(
         raise UserError(f"at {size[0]}×{size[1]} it is too small or too thin to use")
     if library.has_lookalike(looks, size):
         return None
-    from synth.materials import unlabelled  # loads torch, which masks and cut-outs do without
+    from synth.materials.unlabelled import from_clip, from_still  # loads torch, which masks and cut-outs do without
 
-    photo = (
-        unlabelled.from_clip(frames, excerpt.rate, progress)
-        if excerpt.rate
-        else unlabelled.from_still(frames[0], progress)
-    )
+    photo = from_clip(frames, excerpt.rate, progress) if excerpt.rate else from_still(frames[0], progress)
     return digest, replace(photo, caption=photo.caption or title_of(path.name)), looks

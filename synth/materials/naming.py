@@ -18,10 +18,9 @@ OVERRULES = 3.0  # the lead over a detected name that makes the detector wrong
 CLEAR_LEAD = 1.0
 
 
-def agreed_name(look: Look, spot: Spot, cutout: Frame) -> str | None:
-    """None where the models disagree, or the cut-out does not look like the thing."""
+def agreed_name(look: Look, spot: Spot, alone: Look) -> str | None:
+    """None where the models disagree, or the object, cut out and `alone`, does not look like the thing."""
     names = [spot.label, *spot.rivals]
-    alone = Look(cutout)
 
     def scores() -> np.ndarray:
         return (look.likeness(spot.box, names) + alone.likeness(alone.whole, names)) / 2
@@ -32,7 +31,7 @@ def agreed_name(look: Look, spot: Spot, cutout: Frame) -> str | None:
         return spot.label if person or alone.likeness(alone.whole, [spot.label])[0] >= RECOGNISED else None
     if max(own, *rival) < CONVINCING - OVERRULES:
         return None
-    if (said := free_name(cutout)) and said not in names:
+    if (said := free_name(alone.frame)) and said not in names:
         names.append(said)
     (best, name), (second, _) = sorted(zip(scores(), names, strict=True), reverse=True)[:2]
     witnessed = name == said or name == spot.label or best >= second + OVERRULES

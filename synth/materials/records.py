@@ -63,7 +63,8 @@ class StoredObject:
     area: int  # in the first frame, as is the box
     box: Box
     annotated: bool  # its photo has a mask for every object with one of the annotation file's names
-    caption: str = ""  # the detailed caption, a phrase without an article: "brown dog lying down"
+    # The detailed caption, without an article: "brown dog lying down". It may be true of a namesake too.
+    caption: str = ""
     frames: int = 1  # as many as its photo has; it is visible in all of them
 
 

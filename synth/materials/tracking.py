@@ -10,7 +10,7 @@ from synth.materials.shape import is_whole
 
 CRUMBS = 0.1  # thin parts come and go as things move
 STEADY_AREA = 0.7  # the least ratio between an object's areas in two frames in a row; less is a slip of the tracker
-LEAST_LEFT = 0.45  # of the area where it was found; less is mostly hidden
+LEAST_LEFT = 0.6  # of the area where it was found; less is mostly hidden
 SHORTEST_SPAN = 17
 
 Run = dict[int, Mask]  # an object's masks in consecutive frames

@@ -86,10 +86,17 @@ def _assembled(
         FOUND if objects else BACKGROUND,
         objects,
         others=list((seen - Counter(new.name for new in objects)).elements()),
-        caption=describe_scene(look),
+        caption=describe_scene(look) or _listing(spots, objects),
         rate=rate,
         backdrop=not any(_dominates(one, look) for one in spots),
     )
+
+
+def _listing(spots: list[Spot], objects: list[NewObject]) -> str:
+    """A plain caption, for when the captioner's was not borne out."""
+    names = [new.name for new in objects] or [one.label for one in spots if one.detected]
+    listed = " and ".join(things.with_article(name) for name in list(dict.fromkeys(names))[:2])
+    return listed and f"a scene with {listed}"
 
 
 def _dominates(one: Spot, look: Look) -> bool:

@@ -69,6 +69,20 @@ def test_bad_photos_are_listed_and_the_rest_go_on(add, tmp_path):
     assert all(name in " ".join(intake.problems) for name in ("0.png", "1.png", "outside.png"))
 
 
+@pytest.mark.parametrize(
+    "shape",
+    [[[0, 0, 50, 0, 1e9, 50]], {"size": [120, 160], "counts": [5, 10**6]}, {"size": [120, 160], "counts": "0PPPPP1"}],
+)
+def test_a_broken_mask_costs_only_its_photo(add, shape):
+    intake = add(lambda coco: coco["annotations"][0].update(segmentation=shape))
+    assert (intake.photos, [problem[:5] for problem in intake.problems]) == (5, ["0.png"])
+
+
+def test_a_coordinate_that_is_no_number_is_named(add):
+    with pytest.raises(UserError, match=r"annotations\.0\.segmentation.*finite"):
+        add(lambda coco: coco["annotations"][0].update(segmentation=[[0, 0, 50, 0, float("nan"), 50]]))
+
+
 def test_a_file_that_is_not_coco_is_named(add):
     with pytest.raises(UserError, match=r"changed\.json is not a COCO instances file: categories"):
         add(lambda coco: coco.pop("categories"))

@@ -82,9 +82,10 @@ def witnesses(monkeypatch):
     ("name", "said", "true", "caption"),
     [
         ("bottle", "white bottle with a green cap.", "white bottle cap", "white bottle"),
-        ("cup", "tall, clear, glass mug with a metal rim.", "cup glass metal rim", "glass cup with a metal rim"),
+        ("cup", "tall, glass mug with a metal rim.", "cup glass metal rim", "glass cup with a metal rim"),
         ("cow", "black and white one.", "cow black white", "black and white cow"),
-        ("car", "red car.", "blue car", "blue car"),
+        ("car", "red car.", "blue car", "car"),
+        ("car", "car.", "blue car", "blue car"),
         ("camel", "horse.", "camel", "camel"),
         ("dog", "brown dog on a white background.", "brown dog white background", "brown dog"),
         ("bus", "red bus with the number 10.", "red bus number 10", "red bus"),
