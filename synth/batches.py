@@ -17,6 +17,7 @@ Result = TypeVar("Result")
 Batches = Generator[list[tuple[Item, Result]], None, None]
 
 PROBLEMS_KEPT = 1000
+PATIENCE = 0.25  # seconds
 
 
 @dataclass
@@ -57,7 +58,8 @@ def in_order(
     try:
         top_up()
         while pending:
-            while not wait([pending[0][1]], timeout=0.1).done:
+            wait([future for _, future in islice(pending, ahead // 2)], PATIENCE)  # a larger batch costs less a pair
+            while not wait([pending[0][1]], PATIENCE).done:
                 progress.check()
             batch = [(pending[0][0], pending.popleft()[1].result())]
             while pending and pending[0][1].done() and not pending[0][1].exception():

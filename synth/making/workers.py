@@ -20,7 +20,7 @@ from engine.progress import Progress
 from synth.batches import Batches, Item, Result, in_order
 
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
-AHEAD = 16  # tasks for each worker, to keep it busy while the caller waits for its disk
+AHEAD = 24  # tasks for each worker, to keep it busy while the caller waits for its disk
 ATTEMPTS = 3
 DIED = f"its worker died {ATTEMPTS} times, perhaps for lack of memory"
 

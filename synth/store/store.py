@@ -23,7 +23,7 @@ from synth.store.verdicts import Status, Verdict, correction_of, reason_of, stat
 
 LONGEST_NAME = 100
 PAGE = 500
-FLUSHES_AT_ONCE = 32  # a disk serves many in the time of one
+FLUSHES_AT_ONCE = 16  # a disk serves many in the time of one
 EVERYTHING = Query()
 Slot = tuple[str, int]  # a job's series and a place in it, by which the job knows what it has made
 

@@ -1,21 +1,9 @@
 import json
-import sys
 
-import pytest
-
-from studio.cli import main
 from synth.materials.library import Library
+from tests.cli import test_commands
 
-
-@pytest.fixture
-def dreamve(monkeypatch, capsys):
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["dreamve", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code, *capsys.readouterr()
-
-    return run
+dreamve = test_commands.dreamve  # the fixture
 
 
 def test_from_collages_to_a_trainer_and_back(dreamve, library, tmp_path):
