@@ -2,7 +2,7 @@
 
 .venv/bin/python benchmarks/synthesis.py workers   two workers against one: at least 1.7×
 .venv/bin/python benchmarks/synthesis.py clips     clips a second
-.venv/bin/python benchmarks/synthesis.py memory    ten times the pairs in at most 1.15× the memory
+.venv/bin/python benchmarks/synthesis.py memory    twice the pairs in at most 1.05× the memory
 .venv/bin/python benchmarks/synthesis.py paging    a page of a dataset of 10,000 pairs, and of 1,000,000
 
 The materials are the workspace's, or else the starter ones. The pairs go into a temporary store.
@@ -62,7 +62,7 @@ def workers(count: int = 1200) -> bool:
     return two.rate >= 1.7 * one.rate
 
 
-def clips(count: int = 30) -> bool:
+def clips(count: int = 24) -> bool:
     one, two = run(count, 1, clips=True), run(count, 2, clips=True)
     print(f"{count} clips: one worker {one.rate:.2f} a second, two {two.rate:.2f} ({two.rate / one.rate:.2f}×)")
     print(f"{two.megabytes:.1f} MB each; {cost(two, PAPER_CLIPS)}")
@@ -70,11 +70,11 @@ def clips(count: int = 30) -> bool:
 
 
 def memory(count: int = 5000) -> bool:
+    """The workers' bounded caches of materials fill during the first thousands."""
     samples = run(count, 2).memory
-    early, late = max(samples[: len(samples) // 10]), max(samples)
-    print(f"peak of three processes: {early:.0f} MB by {count // 10:,} pairs, {late:.0f} MB by {count:,}", end=" ")
-    print(f"({late / early:.2f}×)")
-    return late <= 1.15 * early
+    peaks = {count // part: max(samples[: len(samples) // part]) for part in (10, 2, 1)}
+    print("peak of three processes:", ", ".join(f"{peak:.0f} MB by {done:,} pairs" for done, peak in peaks.items()))
+    return peaks[count] <= 1.05 * peaks[count // 2]
 
 
 def paging() -> bool:

@@ -16,7 +16,7 @@ from synth.store import Entry, Store
 
 MOST_PAIRS = 100_000_000
 HOPELESS = 20  # this many failures before any success stop a job
-WORKER_BYTES = 1 << 30  # a full cache of materials, and a clip
+WORKER_BYTES = 1 << 30  # full caches of materials, and a clip
 
 
 def default_workers() -> int:
