@@ -1,6 +1,6 @@
 """Everything under /studio/. Gradio's own uploads share one cache and go by server path, so the page uses these."""
 
-from fastapi import FastAPI, Request, Response
+from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
@@ -8,10 +8,16 @@ from starlette.types import Scope
 
 from engine.errors import UserError
 from studio.page import media_routes
+from studio.page.background import routes as job_routes
 from studio.page.edit import routes as edit_routes
 from studio.page.failures import explain
 from studio.page.shell import STATIC
 from studio.page.visits import Visits
+
+# These reach the workspace, so a public demo has none of them.
+WORKSPACE_ROUTERS = [
+    job_routes.router,
+]
 
 
 class _FreshFiles(StaticFiles):
@@ -29,10 +35,18 @@ def build_backend(visits: Visits, public: bool) -> FastAPI:
     backend.state.public = public
     backend.include_router(media_routes.router)
     backend.include_router(edit_routes.router)
+    for router in [] if public else WORKSPACE_ROUTERS:
+        backend.include_router(router, dependencies=[Depends(_refuse_other_sites)])
     backend.mount("/static", _FreshFiles(directory=STATIC))
     for kind in (UserError, RequestValidationError, Exception):
         backend.add_exception_handler(kind, _answer_failure)
     return backend
+
+
+async def _refuse_other_sites(request: Request) -> None:
+    """These routes need no token, and any page in the user's browser can send requests to this machine."""
+    if request.headers.get("Sec-Fetch-Site", "none") not in ("same-origin", "none"):
+        raise UserError("Only the studio’s own page may ask for this.")
 
 
 def _answer_failure(request: Request, error: Exception) -> JSONResponse:

@@ -61,12 +61,14 @@ class Job:
 
     async def _report(self) -> Json:
         update, frame, self._preview = self._latest, self._preview, None
-        return {
-            "stage": update.stage,
-            "fraction": update.done / update.total if update.total else None,
-            "secondsLeft": update.seconds_left,
-            "preview": None if frame is None else await asyncio.to_thread(previews.data_url, frame),
-        }
+        preview = None if frame is None else await asyncio.to_thread(previews.data_url, frame)
+        return reported(update) | {"preview": preview}
+
+
+def reported(update: Update) -> Json:
+    """What a progress bar shows."""
+    fraction = update.done / update.total if update.total else None
+    return {"stage": update.stage, "fraction": fraction, "secondsLeft": update.seconds_left}
 
 
 class Lane:

@@ -17,6 +17,7 @@ from engine.errors import UserError
 from engine.media.faults import MAX_FILE_BYTES
 from studio.page import shell
 from studio.page.backend import build_backend
+from studio.page.background import BACKGROUND
 from studio.page.theme import theme
 from studio.page.visits import Visits
 
@@ -47,7 +48,7 @@ def running(host: str, port: int | None, public: bool = False) -> Iterator[str]:
     # Another site's name, pointed at this machine, must not pass for the studio's own.
     names = ["*"] if public else [host, "127.0.0.1", "localhost"]
     with closing(Visits()) as visits:
-        page = shell.build_page()
+        page = shell.build_page(public)
         try:
             _, url, _ = page.launch(
                 server_name=host,
@@ -57,7 +58,7 @@ def running(host: str, port: int | None, public: bool = False) -> Iterator[str]:
                     "middleware": [Middleware(TrustedHostMiddleware, allowed_hosts=names)],
                 },
                 theme=theme(),
-                head=shell.HEAD,
+                head=shell.head(public),
                 favicon_path=shell.ICON,
                 footer_links=[],
                 max_file_size=MAX_FILE_BYTES,
@@ -76,6 +77,7 @@ def running(host: str, port: int | None, public: bool = False) -> Iterator[str]:
             yield url
         finally:
             visits.end_all()  # a running job would hold its connection, and so the server, open
+            BACKGROUND.stop()
             page.close(verbose=False)
 
 

@@ -6,24 +6,32 @@ import gradio as gr
 
 STATIC = Path(__file__).parent / "static"
 ICON = STATIC / "icon.svg"
-HEAD = "".join(
-    f'<link rel="stylesheet" href="studio/static/{sheet}">' for sheet in ("shell.css", "viewer.css", "edit/tab.css")
-)
 DAY = 24 * 3600
 
+# In the order of the tab bar. Each is a folder of static/, with tab.html, tab.css and tab.js.
+TABS = [
+    "edit",
+]
+PUBLIC_TABS = ["edit"]
+SHARED_SHEETS = ["shell.css", "viewer.css", "background.css"]
 
-def build_page() -> gr.Blocks:
+
+def head(public: bool) -> str:
+    sheets = SHARED_SHEETS + [f"{name}/tab.css" for name in _tabs(public)]
+    return "".join(f'<link rel="stylesheet" href="studio/static/{sheet}">' for sheet in sheets)
+
+
+def build_page(public: bool) -> gr.Blocks:
     page = gr.Blocks(title="DreamVE Studio", analytics_enabled=False, fill_width=True, delete_cache=(DAY, DAY))
     with page, gr.Column(elem_id="studio"):
-        view("header")
-        view("edit/tab")
+        gr.HTML(
+            (STATIC / "shell.html").read_text(encoding="utf-8"),
+            js_on_load="import(new URL('studio/static/shell.js', document.baseURI))"
+            f".then((shell) => shell.mount(element, {_tabs(public)}));",
+            apply_default_css=False,
+        )
     return page.queue(api_open=False, max_size=64)
 
 
-def view(name: str) -> gr.HTML:
-    """The markup in static/NAME.html, brought to life by `mount(element)` in static/NAME.js."""
-    return gr.HTML(
-        (STATIC / f"{name}.html").read_text(encoding="utf-8"),
-        js_on_load=f"import(new URL('studio/static/{name}.js', document.baseURI)).then((view) => view.mount(element));",
-        apply_default_css=False,
-    )
+def _tabs(public: bool) -> list[str]:
+    return PUBLIC_TABS if public else TABS

@@ -12,10 +12,10 @@ export class ProgressBar {
   #parts;
   #running = null;
 
-  constructor() {
+  constructor(onCancel = () => this.cancel()) {
     this.element = element("div", { className: "progress", innerHTML: MARKUP, hidden: true });
     this.#parts = parts(this.element);
-    this.#parts.cancel.onclick = () => this.cancel();
+    this.#parts.cancel.onclick = onCancel;
   }
 
   get isBusy() {
@@ -30,8 +30,7 @@ export class ProgressBar {
   async run(stage, work) {
     this.cancel();
     const running = (this.#running = new AbortController());
-    this.#show({ stage });
-    this.element.hidden = false;
+    this.show({ stage });
     try {
       return await work({ signal: running.signal, onProgress: (progress) => this.#show(progress) });
     } finally {
@@ -40,6 +39,12 @@ export class ProgressBar {
         this.element.hidden = true;
       }
     }
+  }
+
+  /** For work that runs elsewhere. Null hides the bar. */
+  show(progress) {
+    this.element.hidden = !progress;
+    if (progress) this.#show(progress);
   }
 
   #show({ stage, fraction = null, secondsLeft = null }) {

@@ -30,6 +30,8 @@ export function request(path, options = {}) {
   return exchange(path, options, (response) => (response.status === 204 ? null : response.json()));
 }
 
+export const requestText = (path) => exchange(path, {}, (response) => response.text());
+
 /** Runs a job to its result. Aborting `signal` hangs up, which stops the work. */
 export function job(path, { body, signal, onProgress }) {
   return exchange(path, { method: "POST", body, signal }, async (response) => {

@@ -1,0 +1,75 @@
+// The tab bar and the theme switch. A tab's markup and scripts load when it is first shown.
+
+import { element, parts } from "./dom.js";
+import { Notice } from "./notice.js";
+import { requestText } from "./server.js";
+
+export function mount(root, names) {
+  const { tabs, panels, theme } = parts(root);
+  theme.onclick = () => remember("__theme", document.body.classList.toggle("dark") ? "dark" : "light");
+
+  const all = names.map((name) => new Tab(name));
+  const show = (chosen) => all.forEach((tab) => tab.show(tab === chosen));
+  for (const tab of all) {
+    tab.button.onclick = () => {
+      show(tab);
+      remember("tab", tab.name);
+    };
+    tabs.append(tab.button);
+    panels.append(tab.panel);
+  }
+  tabs.hidden = all.length < 2;
+  tabs.onkeydown = (event) => {
+    const at = all.findIndex((tab) => tab.button === event.target);
+    const to = { ArrowLeft: at - 1, ArrowRight: (at + 1) % all.length, Home: 0, End: -1 }[event.key];
+    if (to === undefined) return;
+    event.preventDefault();
+    all.at(to).button.focus();
+    all.at(to).button.click();
+  };
+  const wanted = new URL(location).searchParams.get("tab");
+  show(all.find((tab) => tab.name === wanted) ?? all[0]);
+}
+
+/** In the address, where the next load finds it. */
+function remember(key, value) {
+  const address = new URL(location);
+  address.searchParams.set(key, value);
+  history.replaceState(null, "", address);
+}
+
+class Tab {
+  #isLoaded = false;
+
+  constructor(name) {
+    const title = name[0].toUpperCase() + name.slice(1);
+    this.name = name;
+    this.button = element("button", { className: "quiet", role: "tab" }, title);
+    this.panel = element("div", { id: `${name}-panel`, role: "tabpanel", ariaLabel: `${title} tab`, hidden: true });
+    this.button.setAttribute("aria-controls", this.panel.id);
+  }
+
+  show(isShown) {
+    this.button.ariaSelected = isShown;
+    this.button.tabIndex = isShown ? 0 : -1;
+    this.panel.hidden = !isShown;
+    if (!isShown) this.panel.querySelectorAll("video").forEach((video) => video.pause());
+    else if (this.#isLoaded) this.panel.dispatchEvent(new Event("shown"));
+    else this.#load();
+  }
+
+  async #load() {
+    this.#isLoaded = true;
+    try {
+      const markup = requestText(`static/${this.name}/tab.html`);
+      const [html, script] = await Promise.all([markup, import(`./${this.name}/tab.js`)]);
+      this.panel.innerHTML = html;
+      script.mount(this.panel);
+    } catch (failure) {
+      const notice = new Notice();
+      this.#isLoaded = false;
+      this.panel.replaceChildren(notice.element);
+      notice.show(failure);
+    }
+  }
+}
