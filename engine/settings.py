@@ -1,8 +1,9 @@
 """The user's settings.toml."""
 
+import re
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field, HttpUrl, field_validator
 
 from engine import workspace
 from engine.files import read_toml
@@ -20,10 +21,41 @@ class Models(BaseModel):
     image_embedder: str = "facebook/dinov2-small"
     text_embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
     captioner: str = "HuggingFaceTB/SmolVLM-256M-Instruct"
+    writer: str = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    clip: str = "timm/vit_base_patch32_clip_224.openai"  # OpenAI's ViT-B/32, as open_clip publishes it
 
 
 # On a CUDA GPU, these play the roles that the settings leave open.
 GPU_MODELS = {"captioner": "Qwen/Qwen3-VL-2B-Instruct"}
+
+
+class Endpoint(BaseModel):
+    """An OpenAI-compatible server. Its key is never in the settings."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True, allow_inf_nan=False)
+
+    url: str
+    model: str = Field(min_length=1)
+    key_variable: str = "DREAMVE_JUDGE_KEY"
+    timeout: float = Field(60, gt=0, le=3600)  # seconds, for each try
+    retries: int = Field(3, ge=0, le=10)
+    requests_per_minute: float = Field(60, ge=1)
+    logprobs: bool = True
+
+    @field_validator("url")
+    @classmethod
+    def _base_url(cls, url: str) -> str:
+        parts = HttpUrl(url)
+        if parts.username or parts.password or parts.query:
+            raise ValueError("give only the address; the key belongs in the environment")
+        return str(parts).rstrip("/").removesuffix("/chat/completions")
+
+    @field_validator("key_variable")
+    @classmethod
+    def _variable_name(cls, name: str) -> str:
+        if not re.fullmatch(r"\$?[A-Z_][A-Z0-9_]*", name):
+            raise ValueError("give the name of an environment variable in capitals, not the key itself")
+        return name.removeprefix("$")
 
 
 class Settings(BaseModel):
@@ -33,6 +65,7 @@ class Settings(BaseModel):
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     precision: Literal["auto", "bf16", "fp32"] = "auto"
     models: Models = Models()
+    judge: Endpoint | None = None  # without one, the captioner judges
     editors: dict[str, str] = {}  # a published editor's name -> another hub id or folder
 
 

@@ -14,6 +14,8 @@ _FILES = ["config.json", "*_config.json", "tokenizer.json", "special_tokens_map.
 _FILES += ["spiece.model", "added_tokens.json", "chat_template.*"]
 _SHARD_INDEX = "model.safetensors.index.json"
 _FILES += ["model.safetensors", "model-*.safetensors", _SHARD_INDEX]
+OPEN_CLIP_WEIGHTS = "open_clip_model.safetensors"
+_OPEN_CLIP_FILES = ["open_clip_config.json", OPEN_CLIP_WEIGHTS]
 
 
 def model_name(role: str) -> str:
@@ -26,12 +28,27 @@ def model_name(role: str) -> str:
     return getattr(models, role)
 
 
-def find_local(name: str) -> Path | None:
+def identity(role: str) -> str:
+    """The model's name and, for a folder, a mark that changes when its weights are replaced."""
+    name = model_name(role)
+    files = sorted(Path(name).expanduser().glob("*.safetensors"))
+    return " ".join([name, *(f"{file.stat().st_size}:{file.stat().st_mtime_ns}" for file in files)])
+
+
+def is_here(role: str) -> bool:
+    return _find_role(role) is not None
+
+
+def _find_role(role: str) -> Path | None:
+    return find_local(model_name(role), OPEN_CLIP_WEIGHTS if role == "clip" else "model.safetensors")
+
+
+def find_local(name: str, weights_file: str = "model.safetensors") -> Path | None:
     """The folder that holds the model `name`, if this machine has it."""
     if (folder := Path(name).expanduser()).is_dir():
         return folder
     try:
-        weights, index = (try_to_load_from_cache(name, file) for file in ("model.safetensors", _SHARD_INDEX))
+        weights, index = (try_to_load_from_cache(name, file) for file in (weights_file, _SHARD_INDEX))
     except ValueError:  # neither a folder nor a well-formed hub id
         return None
     if isinstance(weights, str):
@@ -44,13 +61,13 @@ def find_local(name: str) -> Path | None:
 
 def fetch(role: str) -> Path:
     """The folder of the model that plays `role`. The network is used only if this machine lacks it."""
-    name = model_name(role)
-    if folder := find_local(name):
+    if folder := _find_role(role):
         return folder
+    name, files = model_name(role), _OPEN_CLIP_FILES if role == "clip" else _FILES
     try:
         # Weights last: their presence then means that the download is whole.
-        snapshot_download(name, allow_patterns=_FILES, ignore_patterns=["*/*", "*.safetensors"])
-        return Path(snapshot_download(name, allow_patterns=_FILES, ignore_patterns=["*/*"]))
+        snapshot_download(name, allow_patterns=files, ignore_patterns=["*/*", "*.safetensors"])
+        return Path(snapshot_download(name, allow_patterns=files, ignore_patterns=["*/*"]))
     except Exception as error:  # the hub's client raises its own, its HTTP library's and the system's errors
         raise ModelUnavailable(
             f"The {role.replace('_', ' ')} model, {name}, is not on this machine and could not be downloaded "

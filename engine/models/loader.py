@@ -88,7 +88,7 @@ def load_role(role: str, build: Callable[[Path], T]) -> T:
         used.append(name)
 
     def load() -> T:
-        announce(f"Loading {name}" if hub.find_local(name) else f"Downloading {name}, on its first use only")
+        announce(f"Loading {name}" if hub.is_here(role) else f"Downloading {name}, on its first use only")
         folder = hub.fetch(role)
         try:
             return build(folder)

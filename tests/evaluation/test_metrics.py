@@ -4,8 +4,12 @@ import pytorch_msssim
 import torch
 
 from engine.media import Media
-from eval.metrics import ms_ssim
+from eval.scoring import score_results
 from tests.samples import texture
+
+
+def ms_ssim(source, result):
+    return score_results(source, [result], metrics=["ms_ssim"]).scores[0]["ms_ssim"]
 
 
 def test_ms_ssim_is_the_librarys_over_five_frames():

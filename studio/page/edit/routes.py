@@ -64,6 +64,7 @@ def edit(visit: ThisVisit, order: Order) -> StreamingResponse:
 
 @router.get("/visits/{token}/ms-ssim")
 def similarity(visit: ThisVisit, source: str, result: str) -> Json:
-    from eval.metrics import ms_ssim  # imports torch
+    from eval.scoring import score_results
 
-    return asdict(ms_ssim(visit.item(source).load(), visit.item(result).load()))
+    scored = score_results(visit.item(source).load(), [visit.item(result).load()], metrics=["ms_ssim"])
+    return asdict(scored.scores[0]["ms_ssim"])

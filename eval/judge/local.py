@@ -1,0 +1,13 @@
+"""The captioner as the judge."""
+
+from collections.abc import Sequence
+
+from engine.media import Frame
+from engine.models import optional
+from engine.perception.captioner import chances
+
+
+class LocalJudge:
+    def chance_of_yes(self, pictures: Sequence[Frame], question: str) -> float:
+        optional.require("captioner")
+        return float(chances(pictures, question, ["Yes", "No"])[0])
