@@ -11,7 +11,8 @@ import numpy as np
 
 from engine.media import Frame
 
-_ENCODING = {".png": [], ".jpg": [cv2.IMWRITE_JPEG_QUALITY, 97]}
+_FULL_COLOUR = [cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
+_ENCODING = {".png": [], ".jpg": [cv2.IMWRITE_JPEG_QUALITY, 97, *_FULL_COLOUR]}
 
 
 class Spool:

@@ -8,11 +8,20 @@ from engine.language.phrases import Span, spellings
 from engine.language.steps import Kind
 from engine.language.tags import Clause, Role
 
+_PAINTING_ROLES = Role.FRAME, Role.SUBJECT, Role.COLOUR
+
 
 def settle_attachments(clause: Clause) -> Clause:
     if clause.kind not in (Kind.RECOLOUR, Kind.MASK, Kind.BOX):
         return clause
-    return replace(clause, words=_only_colour_to_the_edit(_light_to_its_noun(clause.words)))
+    words = _only_colour_to_the_edit(_sky_to_the_subject(_light_to_its_noun(clause.words)))
+    return replace(clause, words=words, sure=clause.sure or (clause.kind is Kind.RECOLOUR and _plainly_paints(words)))
+
+
+def _plainly_paints(words: Span) -> bool:
+    """A new colour for the sky is a recolouring whatever the verb, and so is one for anything after "paint"."""
+    frame, subject, colour = (spellings([t for t in words if t.role is role]) for role in _PAINTING_ROLES)
+    return bool(colour) and (subject == ["the", "sky"] or not lexicon.PAINTING.isdisjoint(frame))
 
 
 def _as(role: Role, span: Span) -> Span:
@@ -24,6 +33,15 @@ def _light_to_its_noun(words: Span) -> Span:
     for at in range(1, len(words)):
         before = words[at - 1]
         if words[at].spelling == "light" and before.spelling in lexicon.LIGHTS and before.role is Role.SUBJECT:
+            return [*words[: at - 1], *_as(Role.SUBJECT, words[at - 1 : at + 1]), *words[at + 1 :]]
+    return words
+
+
+def _sky_to_the_subject(words: Span) -> Span:
+    """In "make the sky blue" the blue is not sky blue, as it is in "make the sky blue car red"."""
+    for at in range(1, len(words)):
+        alone = all(tagged.role is not Role.SUBJECT for tagged in words[: at - 1] + words[at + 1 :])
+        if alone and spellings(words[at - 1 : at + 1]) == ["the", "sky"]:
             return [*words[: at - 1], *_as(Role.SUBJECT, words[at - 1 : at + 1]), *words[at + 1 :]]
     return words
 

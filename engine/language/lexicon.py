@@ -79,6 +79,7 @@ COLOURING = _words("color colour colored coloured recolor recolour paint painted
 MATERIALS = _words("wood glass metal steel stone marble brick concrete plastic rubber paper cardboard leather tile")
 ADJECTIVE_ENDINGS = ("ed", "ful", "less", "ous")
 LIGHTS = _words("the traffic street stop tail brake head ceiling night flash spot porch signal")
+PAINTING = _words("recolor recolour paint repaint dye tint")
 MARKS = _words("mask overlay box rectangle")
 HAIR = _words("hair beard mustache moustache fur mane wig ponytail eyebrow")
 WORN = _words(

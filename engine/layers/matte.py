@@ -72,7 +72,7 @@ def _fit_edge(pixels: Frame, prior: Mask) -> tuple[Frame, Mask]:
     opacity = ((opacity - 0.15) / 0.7).clip(0, 1)
     pixels, alpha = pixels.copy(), prior.copy()
     alpha[rows, columns] = (255 * opacity).round()
-    spill = trusted * (1 - share.clip(0, 1)) * (opacity < 1)
+    spill = trusted * (1 - share.clip(0, 1)) * ((opacity < 1) | (share < 0.85))
     pixels[rows, columns] = (seen + spill[:, None] * towards).clip(0, 255)
     return pixels, alpha
 

@@ -13,9 +13,10 @@ import numpy as np
 
 from engine.geometry import Box
 from engine.layers.fill import fill
+from engine.layers.matching import matched
 from engine.layers.scene import blend
-from engine.layers.spread import grow, spread
-from engine.media import Frame, Mask, Media, Size, fit_within, resize
+from engine.layers.spread import grow
+from engine.media import Frame, Mask, Media, resize
 from engine.perception import motion
 from engine.perception.footage import Footage
 from engine.progress import Progress
@@ -24,6 +25,7 @@ from engine.spool import Spool
 KEY_STRIDE = 4
 DONOR_DISTANCES = (1, 2, 3, 4, 6, 8, 11, 15, 20, 28, 40, 60)  # in keyframes, either way
 INVENTIONS_TRIED = 4
+MARGIN = 5  # around a hole, where pixels may be the object's or a fill's
 
 
 class Plates:
@@ -44,7 +46,7 @@ class Plates:
                 self._originals[index] = np.ascontiguousarray(frame[..., :3])
         self._original: Callable[[int], Frame] = lru_cache(8)(self._originals.__getitem__)
         self._plate: Callable[[int], Frame] = lru_cache(INVENTIONS_TRIED + 2)(self._plates.__getitem__)
-        self._clear: Callable[[int], Mask] = lru_cache(64)(lambda index: 255 - grow(self._hole(index), 3))
+        self._clear: Callable[[int], Mask] = lru_cache(64)(lambda index: 255 - grow(self._hole(index), MARGIN))
         self._invented: list[int] = []
         for position, key in enumerate(progress.over(self._keys, "Filling the background", len(self._keys))):
             self._plates[key] = self._build(position)
@@ -90,7 +92,7 @@ class Plates:
                 window = self._window(gain)
                 patch = self._warp(self._plate(donor) if invented else self._original(donor), donor, key, window)
                 opening = cv2.min(grow(gain * 255, 0, feather=4), cv2.max(offered, gain * 255))
-                plate = self._pasted(plate, patch, window, opening, cv2.subtract(offered, missing))
+                plate = self._pasted(plate, patch, window, opening, cv2.subtract(offered, grow(missing, MARGIN)))
                 missing[gain > 0] = 0
         if missing.any():
             plate = fill(plate, grow(missing, 1, feather=2), self._seed)
@@ -135,14 +137,9 @@ class Plates:
         return cv2.blur(self._warp_mask(everything, source, target, window).astype(np.float32), (7, 7))
 
     def _pasted(self, frame: Frame, patch: Frame, window: Box, opening: Mask, comparable: Mask) -> Frame:
-        """`patch` through `opening`, with its colours eased to meet the frame's where both show the background."""
+        """`patch` through `opening`, made to meet the frame where both show the background."""
         there = self._full(window).window
-        coarse: Size = fit_within((int(window.width), int(window.height)), 96)
-        difference = resize(frame[there], coarse).astype(np.float32) - resize(patch, coarse)
-        known = resize(comparable[window.window], coarse) == 255
-        # A change of exposure is small and broad. Larger differences are things that moved, and must not bleed in.
-        easing = cv2.GaussianBlur(spread(difference.clip(-24, 24), known), (0, 0), 2)
-        patch = cv2.add(patch, _sized_like(easing, patch), dtype=cv2.CV_8U)
+        patch = matched(patch, frame[there], comparable[window.window])
         result = frame.copy()
         result[there] = blend(frame[there], patch, _sized_like(opening[window.window], patch))
         return result

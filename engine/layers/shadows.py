@@ -8,9 +8,9 @@ from engine.layers.scene import Layer, solid
 from engine.layers.spread import grow
 from engine.media import Frame, Mask, fit_within, resize
 
-DARKER = 0.74  # than the ground around it
-PLAIN_GROUND = 0.68  # the least share of what borders a shadow that looks like lit ground
-SIDE = 256
+DARKER, DARKER_IF_EVEN = 0.68, 0.83  # than the ground around it
+PLAIN_GROUND = 0.72  # the least share of what borders a shadow that looks like lit ground
+SIDE = 384
 
 
 def cast_shadow(frame: Frame, mask: Mask) -> Mask:
@@ -27,22 +27,33 @@ def cast_shadow(frame: Frame, mask: Mask) -> Mask:
     size = fit_within((int(ground.width), int(ground.height)), SIDE)
     colours = cv2.GaussianBlur(resize(frame[ground.window], size), (0, 0), 1).astype(np.float32) + 4
     covered = grow(resize(mask[ground.window], size), 1) > 0
-    floor = ~covered & (np.arange(size[1]) > 0.35 * size[1])[:, None]
+    there = box.moved(-ground.left, -ground.top).rescaled((int(ground.width), int(ground.height)), size)
+    rows, columns = np.indices(covered.shape)
+    floor = ~covered & (rows > there.bottom - 0.1 * there.height)
     if floor.sum() < 50:
         return shadow
     ratio = colours / np.median(colours[floor], axis=0)
     darkness = ratio.mean(2)
+    # On even ground, fainter and detached patches can be believed too.
+    even = (abs(darkness[floor] - 1) < 0.1).mean() > 0.6
+    darker = darkness < (DARKER_IF_EVEN if even else DARKER)
     # Shade keeps the ground's hue, or turns it a little toward the blue of the sky.
-    dark = (darkness < DARKER) & (np.ptp(ratio, axis=2) < 0.12 + 0.25 * darkness) & ~covered
-    lit = (darkness >= DARKER) & (darkness < 1.5) & (np.ptp(ratio, axis=2) < 0.3)
-    there = box.moved(-ground.left, -ground.top).rescaled((int(ground.width), int(ground.height)), size)
-    found = _shade(dark, lit, covered, there)
+    dark = darker & (np.ptp(ratio, axis=2) < 0.12 + 0.25 * darkness) & ~covered
+    lit = ~darker & (darkness < 1.5) & (np.ptp(ratio, axis=2) < 0.3)
+    labels, possible = _patches(dark, lit, covered, 0.7 * there.area)
+    foot = (rows > there.bottom - 0.15 * there.height) & (grow(covered.view(np.uint8) * 255, 3) > 0)
+    belongs = np.isin(np.arange(len(possible)), labels[foot])
+    if even:  # The shadow of a body lies between the feet, and that of a head or a tail to one side.
+        level = abs(rows - there.bottom + 0.08 * there.height) < 0.13 * there.height
+        beneath = np.bincount(labels.ravel(), (level & (abs(columns - there.centre[0]) < 0.8 * there.width)).ravel())
+        belongs |= beneath > np.maximum(0.6 * np.bincount(labels.ravel()), 0.002 * there.area)
+    found = (possible & belongs)[labels].view(np.uint8) * 255
     shadow[ground.window] = resize(grow(found, 2), (int(ground.width), int(ground.height)))
     return shadow
 
 
-def _shade(dark: np.ndarray, lit: np.ndarray, covered: np.ndarray, box: Box) -> Mask:
-    """The patches of `dark` that are the shadow of the object, which has `covered` and `box`."""
+def _patches(dark: np.ndarray, lit: np.ndarray, covered: np.ndarray, largest: float) -> tuple[np.ndarray, np.ndarray]:
+    """A label for each patch of `dark`, and for each label whether the patch could be a shadow."""
     count, labels = cv2.connectedComponents(cv2.morphologyEx(dark.view(np.uint8), cv2.MORPH_OPEN, None))
 
     def tally(of: np.ndarray) -> np.ndarray:
@@ -53,16 +64,9 @@ def _shade(dark: np.ndarray, lit: np.ndarray, covered: np.ndarray, box: Box) -> 
     around = (grow((labels > 0).view(np.uint8) * 255, 1) == 0) & ~covered
     # A shadow has lit ground all around it, where dark clothes and furniture have other things.
     possible = tally(owners[around & lit]) >= PLAIN_GROUND * tally(owners[around])
-    possible &= (tally(rim) < 0.04 * labels.shape[1]) & (tally(labels) < 0.7 * box.area)
+    possible &= (tally(rim) < 0.04 * labels.shape[1]) & (tally(labels) < largest)
     possible[0] = False
-
-    rows, columns = np.indices(labels.shape)
-    low = rows > box.bottom - 0.15 * box.height
-    touching = tally(labels[low & (grow(covered.view(np.uint8) * 255, 3) > 0)]) > 0
-    # The shadow of a body on legs lies between the feet, and need touch none of them.
-    footprint = low & (rows < box.bottom + 0.05 * box.height) & (columns > box.left) & (columns < box.right)
-    beneath = tally(labels[footprint]) > 0.6 * tally(labels)
-    return (possible & (touching | beneath))[labels].view(np.uint8) * 255
+    return labels, possible
 
 
 def contact_shadow(layer: Layer) -> Layer:

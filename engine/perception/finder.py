@@ -8,7 +8,7 @@ from engine.errors import Refusal
 from engine.geometry import Box
 from engine.language.steps import Relation, Subject, Which
 from engine.perception import things
-from engine.perception.look import MOST_OBJECTS, Look, Sighting
+from engine.perception.look import LIKELY, MOST_OBJECTS, Look, Sighting
 
 MISFIT = -2.0  # how far descriptive words may lower the recogniser's logit before they are taken to be false
 CLICK_IT = "If it is there, click it or draw a box around it."
@@ -61,6 +61,17 @@ def main_subjects(look: Look) -> list[Sighting]:
     if not found:
         raise NotFound("Could not tell what the picture's subject is. Name it, or click it.")
     return [s for s in found if s.label == found[0].label and weight(s) > 0.6 * weight(found[0])][:MOST_OBJECTS]
+
+
+def held_by(look: Look, holders: list[Sighting]) -> list[Sighting]:
+    """What the people among `holders` wear or carry, which would leave holes in them if it were cut away."""
+    people = [one.box for one in holders if "person" in things.meanings(one.label.rpartition(" ")[2])]
+    return [
+        other
+        for other in look.everything(LIKELY)
+        if things.is_a(other.label, "portable")
+        and any(other.box.meet(box).area > 0.8 * other.box.area and other.box.area < 0.5 * box.area for box in people)
+    ]
 
 
 def fit_of_words(look: Look, box: Box, subject: Subject) -> float:

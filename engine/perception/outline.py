@@ -57,11 +57,23 @@ def outline_neighbours(look: Look, mask: Mask) -> Mask:
 
 def outline_selection(look: Look, selection: Selection, noun: str | None) -> Mask:
     """`noun` settles whether a click means a part or the whole: the shirt, or the person in it."""
+    if noun and things.is_a(noun, "expanse") and not selection.box:
+        return _expanse(look, selection.points)
     box = selection.box.within(look.size) if selection.box else _clicked(look, selection.points, noun)
     mask = _filling(CloseUp.of(look.frame, box), box, selection.points)
     if mask.max() < 128:
         raise Refusal("Could not make out an object there. Click nearer its middle, or draw a box around it.")
     return mask
+
+
+def _expanse(look: Look, points: tuple[Point, ...]) -> Mask:
+    """Sky or grass may show in several pieces, so each click adds its own."""
+    view, outside = CloseUp(look.frame), tuple(point for point in points if not point.inside)
+    pieces = []
+    for readings in (view.outlines(points=(point, *outside)) for point in points if point.inside):
+        best = max(one.rating for one in readings)
+        pieces.append(max((one.mask for one in readings if one.rating >= 0.4 * best), key=cv2.countNonZero))
+    return np.max(pieces, axis=0)
 
 
 def _clicked(look: Look, points: tuple[Point, ...], noun: str | None) -> Box:

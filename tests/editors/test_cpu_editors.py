@@ -129,7 +129,8 @@ def test_adding_and_replacing_from_a_reference(cups):
     added = edit(cups, "add a ball", reference=BALL, selection=Selection(box=Box(400, 250, 500, 350)))
     assert mask_iou(bluish(added.media.first()).astype(np.uint8), disc((900, 400), (450, 300), 50) // 255) > 0.9
     replaced = edit(cups, "replace the cup on the right with a ball", reference=BALL)
-    assert Box.around(bluish(replaced.media.first()).astype(np.uint8)).iou(replaced.chosen[0].box) > 0.6
+    ball = bluish(replaced.media.first()) & ~bluish(cups.first())
+    assert Box.around(ball.astype(np.uint8)).iou(replaced.chosen[0].box) > 0.6
 
 
 def test_the_library_supplies_objects_and_backgrounds(cups, tmp_path):
@@ -193,3 +194,21 @@ def test_a_missing_model_is_named_with_the_remedy(workspace):
     (workspace / "settings.toml").write_text(f"[models]\ndetector = '{workspace}/gone'")
     with pytest.raises(ModelUnavailable, match=r"detector.*gone.*settings\.toml"):
         edit(Media.of([texture(64, 64)]), "make the cat blue")
+
+
+def test_grass_is_outlined_by_a_click_and_never_guessed_at():
+    frame = np.vstack([solid((320, 100), (120, 170, 235)), texture(320, 140, grain=2) // 6 + np.uint8([40, 110, 30])])
+    with pytest.raises(Beyond, match="Click it"):
+        edit(Media.of([frame]), "make the grass red")
+    region = edit(Media.of([frame]), "make the grass red", selection=Selection((Point(60, 180),))).region.first()
+    assert (region[105:] > 127).mean() > 0.95
+    assert not region[:90].any()
+
+
+def test_a_download_is_announced(workspace):
+    workspace.mkdir(exist_ok=True)
+    (workspace / "settings.toml").write_text('[models]\ndetector = "/no/such/folder"')
+    stages = []
+    with pytest.raises(ModelUnavailable):
+        edit(Media.of([texture(64, 64, 7)]), "make the cat blue", progress=Progress(lambda u: stages.append(u.stage)))
+    assert stages[-1].startswith("Downloading /no/such/folder")

@@ -23,6 +23,9 @@ def kinds(instruction):
     ("instruction", "reading"),
     [
         ("Get rid of the sofa", "Remove the sofa"),
+        ("recolor the person in green", "Recolour the person in green"),
+        ("make the sky blue", "Recolour the sky in blue"),
+        ("change the sky to purple", "Recolour the sky in purple"),
         ("Could you take the okapi out of this photo, please?", "Remove the okapi"),
         ("remvoe the dog on the left", "Remove the dog on the left"),
         ("erase the fridge from the scene", "Remove the fridge"),

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.layers.fill import fill
+from engine.layers.matching import matched
 from engine.layers.matte import lift
 from engine.layers.plates import Plates
 from engine.layers.scene import blend, solid
@@ -51,7 +52,9 @@ def test_a_rough_outline_is_fitted_to_the_true_edge_without_a_fringe():
         np.abs(m.astype(int) - true).sum() for m in (layer.mask((900, 900)), resize(rough, (900, 900)))
     )
     assert error < 0.5 * error_before
-    assert np.average(layer.pixels[..., 1][layer.alpha < 255], weights=layer.alpha[layer.alpha < 255]) < 65
+    edge = layer.alpha * (layer.alpha < 255)
+    fringe, uncleared = (np.average(p[..., 1] - 40.0, weights=edge) for p in (layer.pixels, frame[layer.box.window]))
+    assert fringe < 0.5 * uncleared
 
 
 @pytest.mark.parametrize("side", [256, 1024])
@@ -107,3 +110,10 @@ def test_what_no_frame_shows_is_invented_once():
     plates = np.array(plates_of([texture(240, 160)] * 14, [mask] * 14))
     assert np.abs(plates - plates[0])[:, mask > 0].mean() < 2
     assert not ((plates[..., 0] > 240) & (plates[..., 1] < 20)).any()
+
+
+def test_background_from_another_frame_takes_on_smoke_but_is_otherwise_kept():
+    clear, ring = texture(120, 120, grain=3), 255 - disc((120, 120), (60, 60), 30)
+    smoky = cv2.addWeighted(clear, 0.15, clear, 0, 200)
+    assert np.array_equal(matched(clear, clear, ring), clear)
+    assert np.abs(matched(clear, smoky, ring).astype(int) - smoky)[ring == 0].mean() < 10

@@ -8,6 +8,7 @@ from engine.perception import motion, tracker
 from engine.perception.finder import NotFound
 from engine.perception.following import Search, follow
 from engine.perception.footage import Footage, footage_of
+from engine.perception.stir import Stir
 from engine.progress import Progress
 from tests.samples import ASTRONAUT, COFFEE, disc, panning, texture
 
@@ -64,3 +65,12 @@ def test_an_object_is_followed_out_of_the_frame_and_found_again_after_a_cut():
     assert len(firsts) == 1
     for index, mask in enumerate(masks):
         assert mask_iou(np.max([track[index] for track in tracks], axis=0), mask) > 0.85
+
+
+def test_what_moves_is_told_from_what_the_camera_passes():
+    world, sprite = texture(400, 200, grain=5), texture(40, 40, seed=1, grain=5)
+    before, after = world[:, :320].copy(), world[:, 5:325].copy()
+    before[80:120, 100:140], after[80:120, 100:140] = sprite, sprite
+    stir = Stir(before, after)
+    assert stir.within(Box(100, 80, 140, 120)) > 0.9
+    assert stir.within(Box(220, 80, 260, 120)) < 0.15

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from engine.editors.layers.plans import Plan
 from engine.layers.fill import fill
 from engine.layers.matte import lift
-from engine.layers.operations import Remove
+from engine.layers.operations import Remove, SetBackground
 from engine.layers.plates import Plates
 from engine.layers.scene import Layer, Scene, Tone, blend, changed_region
 from engine.layers.shadows import cast_shadow
@@ -21,6 +22,8 @@ from engine.perception.outline import outline_neighbours
 from engine.perception.track import Track
 from engine.progress import Progress
 from engine.spool import Spool
+
+SHADOW_FRAMES = 2  # on either side of a frame, whose shadows are filled in it too
 
 
 class Drawing:
@@ -40,11 +43,14 @@ class Drawing:
         """The edited frame, and the region outside which it equals `frame`."""
         operation = self._plan.operation(index)
         present = [] if isinstance(operation, Remove) else [track for track in self._plan.tracks if index in track]
-        before = Scene(frame, tuple(self._layer(track, index, frame) for track in present))
+        if isinstance(operation, SetBackground) and len(present) > 1:
+            before = Scene(frame, (lift(frame, _seamless([track[index] for track in present])),))
+        else:
+            before = Scene(frame, tuple(self._layer(track, index, frame) for track in present))
         vacated = resize(self._holes[index], self._size) if index in self._holes else None
         if vacated is not None:
             before = replace(before, background=self._filled(index, frame, vacated))
-        after = operation(before, range(len(present))) if operation else before
+        after = operation(before, range(len(before.layers))) if operation else before
         region = changed_region(before, after)
         region = region if vacated is None else cv2.max(region, vacated)
         edited, original = after.render(), frame
@@ -70,6 +76,11 @@ class Drawing:
         return np.dstack([self._behind(index, cv2.cvtColor(frame, cv2.COLOR_RGBA2RGB)), opacity])
 
 
+def _seamless(masks: list[Mask]) -> Mask:
+    """As one, or the new background would show along the line where two objects meet."""
+    return cv2.morphologyEx(np.max(masks, axis=0), cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
+
+
 def _with_alpha(frame: Frame) -> Frame:
     return frame if frame.shape[2] == 4 else cv2.cvtColor(frame, cv2.COLOR_RGB2RGBA)
 
@@ -85,13 +96,23 @@ def _holes(footage: Footage, plan: Plan, others: Mask | None, progress: Progress
     holes = Spool()
     leaving = plan.tracks if plan.vacates else []
     indices = sorted({*plan.erased, *(index for track in leaving for index in track.boxes)})
+
+    @lru_cache(2 * SHADOW_FRAMES + 1)
+    def shadows(index: int) -> Mask:
+        frame = footage[index]
+        return np.max([cast_shadow(frame, track[index]) for track in leaving], axis=0)
+
     for index in progress.over(indices, "Measuring what to fill", len(indices)) if indices else ():
         parts = [grow(box_mask(plan.erased[index], footage.size), 0, feather=2)] if index in plan.erased else []
-        for track in (track for track in leaving if index in track):
+        present = [track for track in leaving if index in track]
+        if present:
+            # A piece of shadow that one frame misses would flicker.
+            near = range(index - SHADOW_FRAMES, index + SHADOW_FRAMES + 1)
+            shade = np.max([shadows(i) for i in near if i in footage.shot_of(index)], axis=0)
+            shade = shade if others is None else cv2.subtract(shade, grow(others, 0.01 * max(footage.size)))
+        for track in present:
             mask = track[index]
             margin = 0.006 * max(footage.size) + 0.015 * track.boxes[index].area ** 0.5
-            shadow = cast_shadow(footage[index], mask)
-            shadow = shadow if others is None else cv2.subtract(shadow, grow(others, margin))
-            parts.append(grow(cv2.max(mask, shadow), margin, feather=1 + 0.6 * margin))
+            parts.append(grow(cv2.max(mask, shade), margin, feather=1 + 0.6 * margin))
         holes[index] = np.max(parts, axis=0)
     return holes

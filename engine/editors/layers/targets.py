@@ -3,13 +3,13 @@
 from collections.abc import Hashable
 from dataclasses import replace
 
-from engine.errors import Refusal
+from engine.errors import Beyond, Refusal
 from engine.geometry import Selection
 from engine.language.steps import Kind, Step, Subject
 from engine.perception import finder, things
 from engine.perception.following import Found, Search, search_for_selection
 from engine.perception.footage import Footage
-from engine.perception.look import Look, Sighting
+from engine.perception.look import MOST_OBJECTS, Look, Sighting
 from engine.perception.outline import outline_sightings
 
 WITHOUT_OBJECTS = {Kind.ADD, Kind.ADD_TEXT, Kind.REMOVE_TEXT, Kind.REPLACE_TEXT}
@@ -34,10 +34,14 @@ def search_for(step: Step, footage: Footage, selection: Selection | None) -> Sea
     subject = wanted_subject(step)
     if selection:
         return search_for_selection(footage, selection, subject.noun if subject else None)
+    if subject and things.is_a(subject.noun, "expanse"):
+        raise Beyond(f"The layers editor cannot find the {subject.noun} by name. Click it, and run this again.")
 
     def find(index: int) -> Found:
         look = footage.look(index)
         sightings = finder.find(look, subject) if subject else _unnamed(look, step)
+        if step.kind == Kind.BACKGROUND and len(sightings) < MOST_OBJECTS:
+            sightings = sightings + finder.held_by(look, sightings)[: MOST_OBJECTS - len(sightings)]
         masks = outline_sightings(look, sightings, contents=step.kind != Kind.RECOLOUR)
         return [(sighting.label, mask) for sighting, mask in zip(sightings, masks, strict=True)]
 
