@@ -7,16 +7,19 @@ from fastapi.staticfiles import StaticFiles
 from starlette.types import Scope
 
 from engine.errors import UserError
-from studio.page import media_routes
+from studio.page import media_routes, uploads
 from studio.page.background import routes as job_routes
 from studio.page.edit import routes as edit_routes
 from studio.page.failures import explain
 from studio.page.shell import STATIC
+from studio.page.synthesize import routes as synthesize_routes
 from studio.page.visits import Visits
 
 # These reach the workspace, so a public demo has none of them.
 WORKSPACE_ROUTERS = [
     job_routes.router,
+    uploads.router,
+    synthesize_routes.router,
 ]
 
 

@@ -9,7 +9,7 @@ from fastapi.responses import FileResponse, StreamingResponse
 from starlette.requests import ClientDisconnect
 
 from engine.errors import UserError
-from engine.media import read
+from engine.media import Frame, read
 from engine.media.faults import MAX_FILE_BYTES, check_bytes, reading
 from engine.progress import Progress
 from studio.page import previews
@@ -107,6 +107,12 @@ def thumbnail(visit: ThisVisit, item_id: str) -> Response:
 
 def picture_response(picture: previews.Picture) -> Response:
     return Response(picture.content, media_type=picture.media_type, headers=UNCHANGING)
+
+
+def changing_picture(pixels: Frame) -> Response:
+    """For an address that means another picture in another workspace."""
+    picture = previews.encoded(pixels)
+    return Response(picture.content, media_type=picture.media_type, headers={"Cache-Control": "no-cache"})
 
 
 @router.post("/{token}/media/{item_id}/playback")

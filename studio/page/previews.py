@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from engine.geometry import Box
 from engine.media import Frame, Mask, Media, Size, fit_within, frames_at, resize, srgb, write
 from engine.progress import Progress
 from engine.spool import Spool
@@ -40,15 +41,15 @@ def is_quick_to_play(media: Media) -> bool:
 
 
 def frame(media: Media, index: int) -> Picture:
-    return _encoded(frames_at(srgb(media), [index], screen_size(media))[0])
+    return encoded(frames_at(srgb(media), [index], screen_size(media))[0])
 
 
 def thumbnail(media: Media) -> Picture:
-    return _encoded(srgb(media).first(fit_within(media.size, THUMBNAIL_SIDE)))
+    return encoded(srgb(media).first(fit_within(media.size, THUMBNAIL_SIDE)))
 
 
 def data_url(pixels: Frame) -> str:
-    picture = _encoded(resize(pixels, fit_within((pixels.shape[1], pixels.shape[0]), CLIP_SIDE)))
+    picture = encoded(resize(pixels, fit_within((pixels.shape[1], pixels.shape[0]), CLIP_SIDE)))
     return f"data:{picture.media_type};base64,{base64.b64encode(picture.content).decode()}"
 
 
@@ -65,6 +66,16 @@ def spotlight(region: Media) -> Media:
         masks[0] = region.first()
         region = region.with_frames(lambda: iter(masks))
     return replace(region, decode=_Spotlight(region))
+
+
+def telling_wipe(region: Media, frame: int, on_object: bool) -> float:
+    """Where the slider starts, in percent: through a large object, and just short of text or any small change."""
+    [mask] = frames_at(region, [frame], (100, 100))
+    changed = Box.around(mask)
+    if not changed.area:
+        return 50
+    is_large = changed.width > (25 if on_object else 90)
+    return changed.left + 0.35 * changed.width if is_large else changed.left - 4
 
 
 @dataclass(frozen=True)
@@ -88,7 +99,7 @@ def _lit(mask: Mask) -> Frame:
     return cv2.drawContours(layer, contours, -1, OUTLINE, max(1, max(mask.shape) // 600), cv2.LINE_AA)
 
 
-def _encoded(pixels: Frame) -> Picture:
+def encoded(pixels: Frame) -> Picture:
     picture, file = Image.fromarray(pixels), io.BytesIO()
     if picture.mode == "RGBA":
         picture.save(file, "PNG", compress_level=1)

@@ -11,9 +11,10 @@ DAY = 24 * 3600
 # In the order of the tab bar. Each is a folder of static/, with tab.html, tab.css and tab.js.
 TABS = [
     "edit",
+    "synthesize",
 ]
 PUBLIC_TABS = ["edit"]
-SHARED_SHEETS = ["shell.css", "viewer.css", "background.css"]
+SHARED_SHEETS = ["shell.css", "controls.css", "viewer.css", "background.css"]
 
 
 def head(public: bool) -> str:

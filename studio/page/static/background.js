@@ -7,7 +7,7 @@ import { request } from "./server.js";
 
 const BUSY_MILLISECONDS = 500;
 const IDLE_MILLISECONDS = 5000;
-const ENDED_ON_SHOW = 3;
+const NARROW = matchMedia("(width < 860px)");
 
 const MARKUP = `
   <div class="job-head">
@@ -76,7 +76,7 @@ export class JobList {
       this.#rows.delete(id);
     }
     const ended = jobs.filter((job) => !isActive(job) && job.state !== "interrupted");
-    const folded = this.#showsAll ? [] : ended.slice(ENDED_ON_SHOW);
+    const folded = this.#showsAll ? [] : ended.slice(NARROW.matches ? 1 : 3);
     jobs.forEach((job, index) => {
       const row = this.#rowOf(job);
       const hasEnded = row.job && isActive(row.job) && !isActive(job);

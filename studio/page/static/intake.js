@@ -14,7 +14,7 @@ export function onDroppedOrPasted(root, listener) {
   const take = (event, data) => {
     if (!carriesFiles(data)) return;
     event.preventDefault();
-    if (data.files.length) listener(data.files[0]);
+    if (data.files.length) listener(data.files[0], data);
   };
   let depth = 0; // entering a child comes before leaving its parent
   const hover = (to) => root.classList.toggle("dropping", (depth = Math.max(to, 0)) > 0);

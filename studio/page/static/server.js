@@ -74,7 +74,9 @@ export function send(path, file, { signal, onProgress }) {
       reject(new Failure({ kind: "fault", message }));
     };
     transfer.onabort = () => reject(cancelled());
-    signal.addEventListener("abort", () => transfer.abort());
+    const abort = () => transfer.abort();
+    signal.addEventListener("abort", abort);
+    transfer.onloadend = () => signal.removeEventListener("abort", abort);
     transfer.send(file);
   });
 }

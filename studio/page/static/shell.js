@@ -64,7 +64,7 @@ class Tab {
       const markup = requestText(`static/${this.name}/tab.html`);
       const [html, script] = await Promise.all([markup, import(`./${this.name}/tab.js`)]);
       this.panel.innerHTML = html;
-      script.mount(this.panel);
+      await script.mount(this.panel);
     } catch (failure) {
       const notice = new Notice();
       this.#isLoaded = false;

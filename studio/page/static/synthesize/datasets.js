@@ -1,0 +1,155 @@
+import { confirmDeletion } from "../dialog.js";
+import { element, parts, setText } from "../dom.js";
+import { counted, weight } from "../format.js";
+import { address, request } from "../server.js";
+import { onBatchPicked } from "../uploads.js";
+import { inVisit } from "../visit.js";
+import { keepInStep, pairCard, pairFacts } from "./cards.js";
+
+const number = (count) => count.toLocaleString("en");
+
+function sides(dataset, { id, hasTarget, frames }) {
+  const side = (name) => address(`synthesize/datasets/${dataset.id}/pairs/${id}/${name}`);
+  return { source: side("source"), target: hasTarget && side("target"), frames };
+}
+
+/** The datasets, or one of them with its pairs. */
+export class Datasets {
+  #name = null; // of the one to show, which a job may be yet to create
+  #stats = null;
+  #kind = null;
+  #pairs = [];
+  #looks = 0;
+  #parts;
+  #closeup;
+  #names;
+  #onFailure;
+
+  constructor(section, closeup, { onFailure, onBatch, onBegin, onExport, names }) {
+    this.element = section;
+    this.#closeup = closeup;
+    this.#names = names;
+    this.#onFailure = onFailure;
+    const { files, folder, begin, back, share, remove, more } = (this.#parts = parts(section));
+    for (const button of section.querySelectorAll("[data-pick]")) {
+      button.onclick = () => this.#parts[button.dataset.pick].click();
+    }
+    for (const input of [files, folder]) onBatchPicked(input, onBatch);
+    begin.onclick = onBegin;
+    back.onclick = () => this.#open(null);
+    share.onclick = () => onExport(this.#stats);
+    remove.onclick = () => this.#remove(this.#stats);
+    more.onclick = () => this.refresh({ andMore: true });
+  }
+
+  /** The next look opens this dataset, or the first one after it exists. */
+  awaitDataset(name) {
+    this.#name = name;
+    this.#filter(null);
+  }
+
+  async refresh({ andMore = false } = {}) {
+    const look = ++this.#looks;
+    try {
+      const datasets = await request("synthesize/datasets");
+      const open = datasets.find(({ name }) => name === this.#name);
+      const [stats, page] = open ? await this.#fetch(open, andMore) : [];
+      if (look !== this.#looks) return;
+      const { empty, overview, detail } = this.#parts;
+      this.#showAll(datasets);
+      if (open) this.#showOne(stats, page);
+      empty.hidden = datasets.length > 0;
+      overview.hidden = Boolean(open) || !empty.hidden;
+      detail.hidden = !open;
+    } catch (failure) {
+      this.#onFailure(failure);
+    }
+  }
+
+  /** Pairs that are on show stay. More come only when asked for, or while the page is not yet full. */
+  #fetch({ id }, andMore) {
+    const query = new URLSearchParams({ after: this.#pairs.at(-1)?.id ?? 0 });
+    if (this.#kind !== null) query.set("kind", this.#kind);
+    const wantsPairs = andMore || this.#parts.more.hidden;
+    return Promise.all([
+      request(`synthesize/datasets/${id}`),
+      wantsPairs && request(`synthesize/datasets/${id}/pairs?${query}`),
+    ]);
+  }
+
+  async #open(name) {
+    const { list, back } = this.#parts;
+    this.awaitDataset(name);
+    await this.refresh();
+    (name === null ? list.querySelector("button") : back)?.focus();
+  }
+
+  #filter(kind) {
+    this.#kind = kind;
+    this.#pairs = [];
+    this.#parts.more.hidden = true;
+  }
+
+  #showAll(datasets) {
+    const { list, total } = this.#parts;
+    const card = ({ id, name, cover }) =>
+      pairCard({ ...(cover && sides({ id }, cover)), title: name, facts: "", onOpen: () => this.#open(name) });
+    keepInStep(list, datasets, ({ id, cover }) => `${id}/${cover?.id}`, card).forEach((node, index) => {
+      const { pairs, accepted } = datasets[index];
+      setText(node.querySelector(".facts"), `${counted(pairs, "pair")} · ${number(accepted)} accepted`);
+    });
+    keepInStep(this.#names, datasets, ({ id }) => id, ({ name }) => new Option(name));
+    setText(total, counted(datasets.length, "dataset"));
+  }
+
+  #showOne(stats, page) {
+    const { name, facts, cards, more } = this.#parts;
+    const { pairs, stills, clips, bytes, statuses, without_target: cases } = (this.#stats = stats);
+    const verdicts = Object.entries(statuses).filter(([status, count]) => count && status !== "pending");
+    const lines = [
+      counted(pairs, "pair"),
+      stills && clips ? `${counted(stills, "still")} and ${counted(clips, "clip")}` : null,
+      cases && `${number(cases)} without a target`,
+      ...verdicts.map(([status, count]) => `${number(count)} ${status}`),
+      weight(bytes),
+    ];
+    setText(name, stats.name);
+    setText(facts, lines.filter(Boolean).join(" · "));
+    this.#showKinds(stats);
+    if (!page) return;
+    this.#pairs = [...this.#pairs, ...page.pairs];
+    more.hidden = !page.hasMore;
+    const load = ({ id }, signal) =>
+      request(`synthesize/${inVisit(`datasets/${stats.id}/pairs/${id}`)}`, { method: "POST", signal });
+    keepInStep(cards, this.#pairs, JSON.stringify, (pair) => {
+      const onOpen = () => this.#closeup.open(this.#pairs, this.#pairs.findIndex(({ id }) => id === pair.id), load);
+      return pairCard({ ...sides(stats, pair), title: pair.instruction, facts: pairFacts(pair), onOpen });
+    });
+  }
+
+  #showKinds({ kinds, pairs }) {
+    const MOST = 24; // an imported dataset may have a kind of its own for every pair
+    const named = Object.entries(kinds).slice(0, MOST).sort(([one], [other]) => one.localeCompare(other));
+    const counts = [[null, pairs], ...named];
+    const pill = ([kind]) => {
+      const onclick = () => {
+        this.#filter(kind);
+        this.refresh();
+      };
+      return element("button", { type: "button", onclick }, kind === "" ? "no kind" : (kind ?? "all"), element("span"));
+    };
+    keepInStep(this.#parts.kinds, counts, ([kind]) => JSON.stringify(kind), pill).forEach((node, index) => {
+      node.ariaPressed = counts[index][0] === this.#kind;
+      setText(node.lastChild, number(counts[index][1]));
+    });
+    this.#parts.kinds.hidden = named.length < 2;
+  }
+
+  #remove({ id, name, pairs }) {
+    const consequence = `Its ${counted(pairs, "pair")}, with all scores and verdicts, cannot be brought back.`;
+    confirmDeletion(this.element, `Delete ${name}?`, consequence, async () => {
+      await request(`synthesize/datasets/${id}`, { method: "DELETE" });
+      this.#open(null);
+    });
+  }
+}

@@ -1,0 +1,135 @@
+"""Previewing collage pairs, and making a dataset of them."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fastapi import APIRouter
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
+
+from engine import workspace
+from engine.files import atomic
+from engine.progress import Progress
+from studio.cli.pairs import pairs_in_words
+from studio.page import previews
+from studio.page.background import BACKGROUND, Run
+from studio.page.jobs import Json, Lane
+from studio.page.media_routes import ThisVisit
+from studio.page.synthesize import showing
+from studio.page.synthesize.tasks import SynthesisTask, finished, in_page_terms, reworded
+
+if TYPE_CHECKING:
+    from synth.collage.pairs import Collages, Mix
+    from synth.making.recipes import CollageRecipe
+    from synth.store import Store
+
+PREVIEWED = 6
+PREVIEWS = Lane("previews", workers=1)
+
+router = APIRouter()
+
+
+class Choice(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    kinds: list[str] = []  # none means all that the library can make
+    clips: bool = False
+    seed: NonNegativeInt = 0
+
+    def mix(self) -> "Mix | None":
+        from synth.making.recipes import mix_of
+
+        return mix_of(",".join(self.kinds)) if self.kinds else None
+
+    def recipe(self, progress: Progress) -> "CollageRecipe":
+        from synth.making.recipes import CollageRecipe, library_or_starter
+
+        return CollageRecipe.of(library_or_starter(progress), self.mix(), self.seed, self.clips)
+
+
+class MakePairs(SynthesisTask):
+    dataset: str
+    count: int
+    choice: Choice = Field(default_factory=Choice)
+
+    @property
+    def title(self) -> str:
+        return f"Make {pairs_in_words(self.count)}{' of clips' * self.choice.clips} in {self.dataset}"
+
+    def carry_out(self, run: Run) -> Json:
+        from synth.making.datasets import make_dataset
+        from synth.store import Store
+
+        store, recipe = Store(), self.choice.recipe(run.progress)
+        earlier = self._made_earlier(store, recipe, run.folder / f"made-of-{recipe.materials.name}.txt")
+        tally = make_dataset(store, self.dataset, recipe, earlier + self.count, progress=run.progress)
+        made, total = pairs_in_words(self.count - tally.failed), store.dataset(self.dataset).count()
+        failed = f" {tally.failed:,} failed." if tally.failed else ""
+        return finished(run, f"Made {made}. The dataset has {total:,}.{failed}", tally.problems)
+
+    def _made_earlier(self, store: "Store", recipe: "CollageRecipe", note: Path) -> int:
+        """Each job goes on from the pairs before it. Noted once, so that a resumed job stops where it meant to."""
+        from synth.making.datasets import MOST_PAIRS
+
+        if not note.exists():
+            dataset = store.find(self.dataset)
+            with atomic(note) as scratch:
+                scratch.write_text(str(dataset.count_made(recipe.series, MOST_PAIRS) if dataset else 0))
+        return int(note.read_text())
+
+
+@router.post("/pairs")
+def make(task: MakePairs) -> Json:
+    from synth.making.datasets import check_count
+    from synth.store.store import checked_name
+
+    check_count(task.count)
+    task.choice.mix()
+    return BACKGROUND.start(task.model_copy(update={"dataset": checked_name(task.dataset)}))
+
+
+@router.post("/visits/{token}/previews")
+def preview(visit: ThisVisit, choice: Choice, start: NonNegativeInt = 0) -> StreamingResponse:
+    def work(progress: Progress) -> Json:
+        recipe = choice.recipe(progress)
+        collages, cards = _collages(recipe, progress), []
+        for index in progress.over(range(start, start + PREVIEWED), "Drawing pairs", PREVIEWED):
+            pair = collages.pair(choice.seed, index, choice.clips)
+            source, target = (previews.data_url(showing.glimpse(side)) for side in (pair.source, pair.target))
+            card = showing.card(index, pair.instruction, pair.kind, pair.source.size, len(pair.source))
+            cards.append(card | {"source": source, "target": target})
+        return {
+            "pairs": cards,
+            "missing": {kind: reworded(need) for kind, need in collages.missing.items()},
+            "fromStarter": recipe.materials != workspace.materials_folder().absolute(),
+        }
+
+    return visit.start(PREVIEWS, in_page_terms()(work))
+
+
+@router.post("/visits/{token}/previews/{index}")
+def open_previewed(visit: ThisVisit, choice: Choice, index: NonNegativeInt) -> StreamingResponse:
+    """The pair is drawn again, as a page of clips would fill the memory."""
+
+    def work(progress: Progress) -> Json:
+        pair = _collages(choice.recipe(progress), progress).pair(choice.seed, index, choice.clips)
+        return showing.opened(visit, pair, pair.source, pair.target, pair.mask)
+
+    return visit.start(PREVIEWS, in_page_terms()(work))
+
+
+def _collages(recipe: "CollageRecipe", progress: Progress) -> "Collages":
+    from synth.materials.library import Library
+
+    progress.report("Reading the materials")
+    path = Library(recipe.materials).path
+    return _opened(recipe.materials, recipe.mix, path.stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=1)
+def _opened(materials: Path, mix: str, changed: int) -> "Collages":
+    from synth.collage.pairs import Collages, Mix
+    from synth.materials.library import Library
+
+    return Collages(Library(materials), Mix.model_validate_json(mix))

@@ -1,0 +1,23 @@
+"""Everything under /studio/synthesize/."""
+
+from fastapi import APIRouter
+
+from studio.page.jobs import Json
+from studio.page.synthesize import datasets, exchange, making, materials
+
+router = APIRouter(prefix="/synthesize")
+for part in (materials, making, datasets, exchange):
+    router.include_router(part.router)
+
+
+@router.get("/choices")
+def choices() -> Json:
+    from synth.collage.pairs import KINDS
+    from synth.exchange.layouts import LAYOUTS
+    from synth.making.datasets import MOST_PAIRS
+
+    return {
+        "kinds": KINDS,
+        "mostPairs": MOST_PAIRS,
+        "layouts": [{"name": name, "stills": layout.stills, "clips": layout.clips} for name, layout in LAYOUTS.items()],
+    }
