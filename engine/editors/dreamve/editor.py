@@ -149,6 +149,9 @@ class _Edit:
             self._progress.report("Following the object", preview=frame)
 
     def _drawn(self, frame: Frame, masks: list[Mask], colours: np.ndarray) -> tuple[Frame, Mask]:
+        if frame.shape[2] == 4 and self._step.kind == Kind.RECOLOUR:  # paint does not change what is see-through
+            edited, region = self._drawn(cv2.cvtColor(frame, cv2.COLOR_RGBA2RGB), masks, colours)
+            return np.dstack([edited, frame[..., 3]]), region
         size = frame.shape[1], frame.shape[0]
         layers = tuple(lift(frame, mask) for mask in masks)
         region = coverage(layers, size)

@@ -6,18 +6,19 @@ from engine.language.steps import Kind, Step
 from engine.language.wording import sentence
 from engine.perception import things
 
+# Not removal, even where it was taught: only colours can be carried to full size, and a fill needs texture.
 _ABILITIES = {
     Kind.RECOLOUR: "recolour an object",
     Kind.MASK: "mask it",
     Kind.BACKGROUND: "put it on a plain background",
-    Kind.REMOVE: "remove it",
 }
 
 
 def prompt_for(step: Step, card: Card, editor: str) -> str:
     """The model knows a few wordings well, so the user's is put into one of them."""
-    if step.kind not in card.kinds or (step.kind == Kind.BACKGROUND and not step.colour):
-        abilities = ", ".join(_ABILITIES[kind] for kind in card.kinds)
+    kinds = [kind for kind in card.kinds if kind in _ABILITIES]
+    if step.kind not in kinds or (step.kind == Kind.BACKGROUND and not step.colour):
+        abilities = ", ".join(_ABILITIES[kind] for kind in kinds) or "nothing yet"
         raise Beyond(f"“{step.clause}” is beyond the {editor} editor, which can: {abilities}. Try the auto editor.")
     if step.subject is None:
         raise Beyond(

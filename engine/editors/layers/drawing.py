@@ -10,7 +10,7 @@ import numpy as np
 from engine.editors.layers.plans import Plan
 from engine.layers.fill import fill
 from engine.layers.matte import lift
-from engine.layers.operations import Remove, SetBackground
+from engine.layers.operations import Recolour, Remove, SetBackground
 from engine.layers.plates import Plates
 from engine.layers.scene import Layer, Scene, Tone, blend, changed_region
 from engine.layers.shadows import cast_shadow
@@ -42,6 +42,9 @@ class Drawing:
     def __call__(self, index: int, frame: Frame) -> tuple[Frame, Mask]:
         """The edited frame, and the region outside which it equals `frame`."""
         operation = self._plan.operation(index)
+        if frame.shape[2] == 4 and isinstance(operation, Recolour):  # paint does not change what is see-through
+            edited, region = self(index, cv2.cvtColor(frame, cv2.COLOR_RGBA2RGB))
+            return np.dstack([edited[..., :3], frame[..., 3]]), region
         present = [] if isinstance(operation, Remove) else [track for track in self._plan.tracks if index in track]
         if isinstance(operation, SetBackground) and len(present) > 1:
             before = Scene(frame, (lift(frame, _seamless([track[index] for track in present])),))
