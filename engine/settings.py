@@ -21,7 +21,7 @@ class Models(BaseModel):
     image_embedder: str = "facebook/dinov2-small"
     text_embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
     captioner: str = "HuggingFaceTB/SmolVLM-256M-Instruct"
-    writer: str = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    writer: str = "HuggingFaceTB/SmolLM2-360M-Instruct"
     clip: str = "timm/vit_base_patch32_clip_224.openai"  # OpenAI's ViT-B/32, as open_clip publishes it
 
 

@@ -1,8 +1,14 @@
 """Captions for the metrics that read them, where none were given."""
 
+from functools import cached_property
+
+from engine.errors import UserError
+from engine.language.steps import Step
 from engine.models import optional
 from eval.metrics.sample import Sample
 from eval.metrics.score import Undefined
+
+_QUESTION = "Describe this image in one short sentence."
 
 
 class Captions:
@@ -20,14 +26,27 @@ class Captions:
     def source(self) -> str:
         if not self.known_source:
             optional.require("captioner")
+            from engine.language.captions import mentioning
             from engine.perception.captioner import ask
 
-            frames = self._sample.frames
-            words = ask([frames[len(frames) // 2]], "Describe this image in one short sentence.", "A photo of", 28, ".")
-            self.known_source = f"a photo of {words.partition('.')[0]}"
+            steps, frames = [] if self.known_target else self._steps, self._sample.frames
+            words = ask([frames[len(frames) // 2]], _QUESTION, "A photo of", most_tokens=28, stop=["."])
+            self.known_source = mentioning(f"a photo of {words.partition('.')[0]}", steps)
         return self.known_source
 
     def target(self) -> str:
         if not self.known_target:
-            self.known_target = f"{self.source()}, {self._instruction}"
+            from engine.language.captions import after_edit
+
+            self.known_target = after_edit(self.source(), self._steps)
         return self.known_target
+
+    @cached_property
+    def _steps(self) -> list[Step]:
+        optional.require("text_embedder")
+        from engine.language.understand import understand
+
+        try:
+            return understand(self._instruction)
+        except UserError as error:
+            raise Undefined(f"needs a target caption, as none can be derived. {error}") from error

@@ -1,12 +1,14 @@
 """Finding a model's files: in a folder, in the local cache, or on the Hugging Face Hub. Imports torch late."""
 
 import json
+from collections.abc import Collection
 from pathlib import Path
 
 from huggingface_hub import snapshot_download, try_to_load_from_cache
 
 from engine import workspace
 from engine.errors import ModelUnavailable
+from engine.progress import Progress
 from engine.settings import GPU_MODELS, load_settings
 
 # Configuration, vocabularies and safetensors: never pickles or code.
@@ -74,3 +76,15 @@ def fetch(role: str) -> Path:
             f"({type(error).__name__}). Connect to the internet once, or name a folder as `{role}` under [models] "
             f"in {workspace.settings_file()}."
         ) from error
+
+
+def fetch_all(roles: Collection[str], progress: Progress) -> list[ModelUnavailable]:
+    """Why each model that could not be had is missing. One such does not stop the rest."""
+    failures = []
+    for done, role in enumerate(roles):
+        progress.report(f"Downloading {model_name(role)}", done, len(roles))
+        try:
+            fetch(role)
+        except ModelUnavailable as failure:
+            failures.append(failure)
+    return failures

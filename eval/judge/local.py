@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from engine.media import Frame
 from engine.models import optional
-from engine.perception.captioner import chances
+from engine.perception import captioner
 
 
 class LocalJudge:
     def chance_of_yes(self, pictures: Sequence[Frame], question: str) -> float:
         optional.require("captioner")
-        return float(chances(pictures, question, ["Yes", "No"])[0])
+        return float(captioner.chances(pictures, question, ["Yes", "No"])[0])

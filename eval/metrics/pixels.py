@@ -33,11 +33,11 @@ def psnr_outside(source: Sample, result: Sample, region: Sample | None) -> float
     """In decibels, over all the pixels where the region is 0."""
     if region is None:
         raise Undefined("needs the edit's region")
-    error, count = 0.0, 0
+    error = count = 0
     for before, after, mask in in_step(source.frames, result.frames, region.frames):
         outside = (np.atleast_3d(mask)[..., 0] == 0).view(np.uint8)
-        error += cv2.norm(before, after, cv2.NORM_L2SQR, outside)
-        count += 3 * np.count_nonzero(outside)
+        error += round(cv2.norm(before, after, cv2.NORM_L2SQR, outside))
+        count += 3 * cv2.countNonZero(outside)
     if not count:
         raise Undefined("the edit's region is the whole picture")
     return min(10 * math.log10(255**2 * count / error), HIGHEST_PSNR) if error else HIGHEST_PSNR

@@ -36,8 +36,10 @@ METRICS = {
     "followed": Metric("Followed", True, "following", "The judge's probability that the edit is as asked", "judge"),
     "artefacts": Metric("Artefacts", False, "quality", "The judge's probability of visible faults", "judge"),
 }
+_CAPTION_ROLES = "captioner", "text_embedder", "writer"
 # The judge is slow or costs money, so it has to be asked for.
-DEFAULT_METRICS = tuple(key for key, metric in METRICS.items() if metric.role != "judge")
+JUDGE_METRICS = tuple(key for key, metric in METRICS.items() if metric.role == "judge")
+DEFAULT_METRICS = tuple(key for key in METRICS if key not in JUDGE_METRICS)
 
 
 def chosen(metrics: Collection[str] | None) -> list[str]:
@@ -47,22 +49,27 @@ def chosen(metrics: Collection[str] | None) -> list[str]:
     return [key for key in METRICS if key in (DEFAULT_METRICS if metrics is None else metrics)]
 
 
+def roles_of(metric: str) -> list[str]:
+    """The models on this machine that it may need: its own, and then those that derive captions."""
+    row = METRICS[metric]
+    if row.role == "judge":
+        return [] if load_settings().judge else ["captioner"]
+    return [row.role, *(_CAPTION_ROLES if row.captions else ())] if row.role else []
+
+
 def model_of(metric: str) -> str:
     """The name that stands beside its scores. Empty where no model takes part."""
-    role = METRICS[metric].role
-    if role == "judge":
-        remote = load_settings().judge
-        return remote.model if remote else hub.model_name("captioner")
-    return role and hub.model_name(role)
+    if roles := roles_of(metric):
+        return hub.model_name(roles[0])
+    remote = METRICS[metric].role and load_settings().judge
+    return remote.model if remote else ""
 
 
 def fingerprint(metric: str) -> str:
     """Changes with the metric's method, or with a model that it depends on. Downloading a model does not change it."""
-    row, settings = METRICS[metric], load_settings()
-    parts: list[object] = [metric, row.revision]
-    if row.role == "judge" and settings.judge:
-        parts += [settings.judge.url, settings.judge.model]
-    elif row.role:
-        roles = ["captioner"] if row.role == "judge" else [row.role, *["captioner", "writer"] * row.captions]
-        parts += [settings.precision, *map(hub.identity, roles)]
+    parts: list[object] = [metric, METRICS[metric].revision]
+    if roles := roles_of(metric):
+        parts += [load_settings().precision, *map(hub.identity, roles)]
+    elif remote := METRICS[metric].role and load_settings().judge:
+        parts += [remote.url, remote.model, remote.logprobs]
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]

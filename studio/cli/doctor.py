@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from studio.cli.console import progress_bar
+from studio.cli.console import complain, progress_bar
 
 
 def doctor() -> None:
@@ -15,7 +15,7 @@ def doctor() -> None:
     from engine import workspace
     from engine.editors.registry import listings
     from engine.models import hub, loader
-    from engine.settings import load_settings
+    from engine.settings import Models, load_settings
 
     device, memory = loader.device(), psutil.virtual_memory()
     print(f"Workspace  {workspace.home()}")
@@ -25,8 +25,10 @@ def doctor() -> None:
         free, total = torch.cuda.mem_get_info()
         print(f"GPU        {torch.cuda.get_device_name()}, {free / 1e9:.1f} of {total / 1e9:.1f} GB free")
     print("\nModels")
-    for role, name in load_settings().models:
-        print(f"  {role:18}{'ready' if hub.find_local(name) else 'not here yet':14}{name}")
+    for role in Models.model_fields:
+        print(f"  {role:18}{'ready' if hub.is_here(role) else 'not here yet':14}{hub.model_name(role)}")
+    judge = load_settings().judge
+    print(f"  {'judge':18}{f'{judge.model} at {judge.url}' if judge else 'the captioner'}")
     print("\nEditors")
     for row in listings():
         needs = f"dreamve download {row.name} ({row.gigabytes} GB; {row.licence})"
@@ -35,7 +37,7 @@ def doctor() -> None:
 
 def download(
     editor: Annotated[
-        str | None, typer.Argument(help="A published editor. By default, the CPU editors' models.")
+        str | None, typer.Argument(help="A published editor. By default, the models of the CPU editors and metrics.")
     ] = None,
 ) -> None:
     """Download models ahead of use, as before going offline."""
@@ -43,10 +45,15 @@ def download(
     from engine.models import hub
     from engine.settings import Models
 
+    failures = []
     with progress_bar() as progress:
         if editor:
             registry.download(editor, progress)
         else:
-            for role in progress.over(Models.model_fields, "Downloading", len(Models.model_fields)):
-                hub.fetch(role)
-    print(f"{editor or 'Every model of the CPU editors'} is ready.")
+            failures = hub.fetch_all(Models.model_fields, progress)
+    for failure in failures:
+        complain(str(failure))
+    if failures:
+        print(f"{len(Models.model_fields) - len(failures)} of {len(Models.model_fields)} models are ready.")
+        raise typer.Exit(1)
+    print(f"{editor or 'Every model of the CPU editors and the metrics'} is ready.")

@@ -11,12 +11,14 @@ from engine.errors import UserError
 from engine.media import read
 from engine.progress import Progress
 from studio.page import previews
+from studio.page.edit import scores
 from studio.page.edit.examples import EXAMPLES, find_example
 from studio.page.edit.step import Order, run_step
 from studio.page.jobs import DOWNLOADS, MODELS, Json
 from studio.page.media_routes import ThisVisit, open_file, picture_response
 
 router = APIRouter()
+router.include_router(scores.router)
 
 
 @router.get("/examples")
@@ -60,11 +62,3 @@ def download_editor(request: Request, visit: ThisVisit, name: str) -> StreamingR
 @router.post("/visits/{token}/edits")
 def edit(visit: ThisVisit, order: Order) -> StreamingResponse:
     return visit.start(MODELS, partial(run_step, visit, order))
-
-
-@router.get("/visits/{token}/ms-ssim")
-def similarity(visit: ThisVisit, source: str, result: str) -> Json:
-    from eval.scoring import score_results
-
-    scored = score_results(visit.item(source).load(), [visit.item(result).load()], metrics=["ms_ssim"])
-    return asdict(scored.scores[0]["ms_ssim"])

@@ -2,16 +2,19 @@ import { element } from "../dom.js";
 import { preciseSpan } from "../format.js";
 import { request } from "../server.js";
 import { inVisit, mediaAddress } from "../visit.js";
+import { Scores } from "./scores.js";
 
 /** The card that says what an edit did. */
 export class Report {
   #parts;
   #onObject;
+  #scores;
   #step = null;
 
   constructor(parts, onObject) {
     this.#parts = parts;
     this.#onObject = onObject;
+    this.#scores = new Scores(parts);
   }
 
   /** With no `source`, the step is the original and there is nothing to report. */
@@ -20,6 +23,7 @@ export class Report {
     this.#step = step;
     report.hidden = !source;
     ideas.hidden = Boolean(source);
+    this.#scores.show(step, source);
     if (!source) return;
     const sentences = step.understood.length ? step.understood : [step.draft.instruction];
     understood.replaceChildren(...sentences.map((sentence) => element("li", {}, sentence)));
