@@ -50,13 +50,13 @@ def visit(url):
     """Opens the studio in a context. Every test also checks that no script fails and no other host is called."""
     pages, errors, requests = [], [], []
 
-    def open_in(context):
+    def open_in(context, tab="edit"):
         page = context.new_page()
         pages.append(page)
         page.on("pageerror", lambda error: errors.append(error))
         page.on("request", lambda request: requests.append(request.url))
-        page.goto(url)
-        page.locator(".examples button").first.wait_for()
+        page.goto(f"{url}?tab={tab}")
+        page.locator(".examples button" if tab == "edit" else f"#{tab}-panel .icon:visible").first.wait_for()
         return Driver(page)
 
     yield open_in

@@ -19,6 +19,7 @@ from studio.page.background.tasks import TASKS, Run, Task
 from studio.page.failures import explain
 from studio.page.jobs import Job, Json, Lane, reported
 
+LOG_SECONDS = 30  # between lines about one stage
 STOP_SECONDS = 10
 ELSEWHERE = "Another studio is running this job on the same workspace."
 
@@ -36,10 +37,12 @@ class _Live:
         self.cancelled_by_user = False
         self.ended = threading.Event()
         self.lock = records.lock_of(folder)
+        self._logged = 0.0
 
     def _note(self, update: Update) -> None:
-        if self.update is None or update.stage != self.update.stage:
-            self.run.log(update.stage)
+        if self.update is None or update.stage != self.update.stage or time.monotonic() - self._logged > LOG_SECONDS:
+            self.run.log(update.stage + (f": {update.done:,} of {update.total:,}" if update.total else ""))
+            self._logged = time.monotonic()
         self.update = update
 
 

@@ -4,7 +4,7 @@ import threading
 import time
 from abc import abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
@@ -26,7 +26,8 @@ class Run:
     folder: Path  # the job's own, which lasts until the job is removed
 
     def log(self, line: str) -> None:
-        with (self.folder / LOG).open("a", encoding="utf-8", errors="replace") as file:
+        # On a full disk, the work's own message says more than a failure to log would.
+        with suppress(OSError), (self.folder / LOG).open("a", encoding="utf-8", errors="replace") as file:
             file.write(f"{time.strftime('%H:%M:%S')}  {' '.join(line.splitlines())}\n")
 
     @contextmanager

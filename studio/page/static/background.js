@@ -12,13 +12,15 @@ const NARROW = matchMedia("(width < 860px)");
 const MARKUP = `
   <div class="job-head">
     <b data-part="title"></b>
-    <span class="job-actions" data-part="actions"></span>
-    <button type="button" data-part="resume" data-icon="play">Resume</button>
     <button type="button" class="quiet" data-part="showLog" aria-expanded="false">Log</button>
     <button type="button" class="quiet" data-part="remove" data-icon="close" aria-label="Remove this job"
       title="Remove from the list"></button>
   </div>
-  <p class="job-message small" data-part="message" role="status"></p>
+  <div class="job-outcome" data-part="outcome">
+    <p class="small" data-part="message" role="status"></p>
+    <span class="job-actions" data-part="actions"></span>
+    <button type="button" data-part="resume" data-icon="play">Resume</button>
+  </div>
   <pre class="job-log" data-part="log" tabindex="0" aria-label="Log" hidden></pre>`;
 
 export const isActive = (job) => job.progress !== null;
@@ -46,6 +48,7 @@ export class JobList {
       this.#showsAll = true;
       this.refresh();
     };
+    NARROW.addEventListener("change", () => this.refresh());
     this.refresh();
   }
 
@@ -117,8 +120,8 @@ class Row {
     this.#actions = actions;
     this.#progress = new ProgressBar(() => ask("POST", "/cancel"));
     this.element = element("li", { className: "job", innerHTML: MARKUP });
-    const { resume, remove, showLog, log, message } = (this.#parts = parts(this.element));
-    message.before(this.#progress.element);
+    const { resume, remove, showLog, log, outcome } = (this.#parts = parts(this.element));
+    outcome.before(this.#progress.element);
     resume.onclick = () => ask("POST", "/resume");
     remove.onclick = () => ask("DELETE");
     showLog.onclick = () => {

@@ -15,7 +15,6 @@ from studio.page.synthesize.tasks import active_jobs
 if TYPE_CHECKING:
     from synth.store import Dataset, StoredPair
 
-PAIRS_ON_A_PAGE = 24
 LARGEST_ID = 2**63 - 1  # SQLite's
 PairId = Annotated[int, Path(ge=0, le=LARGEST_ID)]
 
@@ -53,11 +52,15 @@ def delete(key: int) -> None:
 
 
 @router.get("/datasets/{key}/pairs")
-def pairs(key: int, kind: str | None = None, after: Annotated[int, Query(ge=0, le=LARGEST_ID)] = 0) -> Json:
+def pairs(
+    key: int,
+    kind: str | None = None,
+    after: Annotated[int, Query(ge=0, le=LARGEST_ID)] = 0,
+    limit: Annotated[int, Query(ge=0, le=500)] = 24,
+) -> list[Json]:
     from synth.store import Query
 
-    page = _dataset(key).page(Query(kind=kind), after, PAIRS_ON_A_PAGE + 1)
-    return {"pairs": list(map(_card, page[:PAIRS_ON_A_PAGE])), "hasMore": len(page) > PAIRS_ON_A_PAGE}
+    return list(map(_card, _dataset(key).page(Query(kind=kind), after, limit)))
 
 
 @router.get("/datasets/{key}/pairs/{pair_id}/{side}")

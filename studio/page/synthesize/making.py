@@ -66,7 +66,8 @@ class MakePairs(SynthesisTask):
         tally = make_dataset(store, self.dataset, recipe, earlier + self.count, progress=run.progress)
         made, total = pairs_in_words(self.count - tally.failed), store.dataset(self.dataset).count()
         failed = f" {tally.failed:,} failed." if tally.failed else ""
-        return finished(run, f"Made {made}. The dataset has {total:,}.{failed}", tally.problems)
+        origin = " of the starter materials" if _is_of_starter(recipe) else ""
+        return finished(run, f"Made {made}{origin}. The dataset has {total:,}.{failed}", tally.problems)
 
     def _made_earlier(self, store: "Store", recipe: "CollageRecipe", note: Path) -> int:
         """Each job goes on from the pairs before it. Noted once, so that a resumed job stops where it meant to."""
@@ -102,7 +103,7 @@ def preview(visit: ThisVisit, choice: Choice, start: NonNegativeInt = 0) -> Stre
         return {
             "pairs": cards,
             "missing": {kind: reworded(need) for kind, need in collages.missing.items()},
-            "fromStarter": recipe.materials != workspace.materials_folder().absolute(),
+            "fromStarter": _is_of_starter(recipe),
         }
 
     return visit.start(PREVIEWS, in_page_terms()(work))
@@ -117,6 +118,10 @@ def open_previewed(visit: ThisVisit, choice: Choice, index: NonNegativeInt) -> S
         return showing.opened(visit, pair, pair.source, pair.target, pair.mask)
 
     return visit.start(PREVIEWS, in_page_terms()(work))
+
+
+def _is_of_starter(recipe: "CollageRecipe") -> bool:
+    return recipe.materials != workspace.materials_folder().absolute()
 
 
 def _collages(recipe: "CollageRecipe", progress: Progress) -> "Collages":

@@ -6,6 +6,9 @@ import { onBatchPicked } from "../uploads.js";
 import { inVisit } from "../visit.js";
 import { keepInStep, pairCard, pairFacts } from "./cards.js";
 
+const PAGE = 24;
+const MOST_KINDS = 24; // an imported dataset may have a kind of its own for every pair
+
 const number = (count) => count.toLocaleString("en");
 
 function sides(dataset, { id, hasTarget, frames }) {
@@ -19,6 +22,7 @@ export class Datasets {
   #stats = null;
   #kind = null;
   #pairs = [];
+  #wanted = PAGE;
   #looks = 0;
   #parts;
   #closeup;
@@ -39,7 +43,10 @@ export class Datasets {
     back.onclick = () => this.#open(null);
     share.onclick = () => onExport(this.#stats);
     remove.onclick = () => this.#remove(this.#stats);
-    more.onclick = () => this.refresh({ andMore: true });
+    more.onclick = () => {
+      this.#wanted += PAGE;
+      this.refresh();
+    };
   }
 
   /** The next look opens this dataset, or the first one after it exists. */
@@ -48,12 +55,12 @@ export class Datasets {
     this.#filter(null);
   }
 
-  async refresh({ andMore = false } = {}) {
+  async refresh() {
     const look = ++this.#looks;
     try {
       const datasets = await request("synthesize/datasets");
       const open = datasets.find(({ name }) => name === this.#name);
-      const [stats, page] = open ? await this.#fetch(open, andMore) : [];
+      const [stats, page] = open ? await this.#fetch(open) : [];
       if (look !== this.#looks) return;
       const { empty, overview, detail } = this.#parts;
       this.#showAll(datasets);
@@ -66,15 +73,13 @@ export class Datasets {
     }
   }
 
-  /** Pairs that are on show stay. More come only when asked for, or while the page is not yet full. */
-  #fetch({ id }, andMore) {
-    const query = new URLSearchParams({ after: this.#pairs.at(-1)?.id ?? 0 });
+  /** The counts, and the pairs that follow those on show. */
+  #fetch({ id }) {
+    if (id !== this.#stats?.id) this.#filter(null);
+    const limit = Math.min(this.#wanted - this.#pairs.length, PAGE);
+    const query = new URLSearchParams({ after: this.#pairs.at(-1)?.id ?? 0, limit });
     if (this.#kind !== null) query.set("kind", this.#kind);
-    const wantsPairs = andMore || this.#parts.more.hidden;
-    return Promise.all([
-      request(`synthesize/datasets/${id}`),
-      wantsPairs && request(`synthesize/datasets/${id}/pairs?${query}`),
-    ]);
+    return Promise.all([request(`synthesize/datasets/${id}`), request(`synthesize/datasets/${id}/pairs?${query}`)]);
   }
 
   async #open(name) {
@@ -87,7 +92,7 @@ export class Datasets {
   #filter(kind) {
     this.#kind = kind;
     this.#pairs = [];
-    this.#parts.more.hidden = true;
+    this.#wanted = PAGE;
   }
 
   #showAll(datasets) {
@@ -116,20 +121,18 @@ export class Datasets {
     setText(name, stats.name);
     setText(facts, lines.filter(Boolean).join(" · "));
     this.#showKinds(stats);
-    if (!page) return;
-    this.#pairs = [...this.#pairs, ...page.pairs];
-    more.hidden = !page.hasMore;
+    this.#pairs = [...this.#pairs, ...page];
+    more.hidden = this.#pairs.length >= (this.#kind === null ? pairs : stats.kinds[this.#kind]);
     const load = ({ id }, signal) =>
       request(`synthesize/${inVisit(`datasets/${stats.id}/pairs/${id}`)}`, { method: "POST", signal });
-    keepInStep(cards, this.#pairs, JSON.stringify, (pair) => {
+    keepInStep(cards, this.#pairs, ({ id }) => id, (pair) => {
       const onOpen = () => this.#closeup.open(this.#pairs, this.#pairs.findIndex(({ id }) => id === pair.id), load);
       return pairCard({ ...sides(stats, pair), title: pair.instruction, facts: pairFacts(pair), onOpen });
     });
   }
 
   #showKinds({ kinds, pairs }) {
-    const MOST = 24; // an imported dataset may have a kind of its own for every pair
-    const named = Object.entries(kinds).slice(0, MOST).sort(([one], [other]) => one.localeCompare(other));
+    const named = Object.entries(kinds).slice(0, MOST_KINDS).sort(([one], [other]) => one.localeCompare(other));
     const counts = [[null, pairs], ...named];
     const pill = ([kind]) => {
       const onclick = () => {

@@ -140,7 +140,9 @@ export class Materials {
     confirmDeletion(this.element, `Delete ${counted(ids.length, noun)}?`, consequence, async () => {
       await request(`synthesize/materials/${shelf}`, { method: "DELETE", body: ids });
       done();
-      this.refresh();
+      // What had the focus is gone.
+      const first = () => this.element.querySelector(":scope > div:not([hidden]) button");
+      this.refresh().then(() => first().focus({ preventScroll: true }));
     });
   }
 }

@@ -110,7 +110,7 @@ class SynthesizeTab {
       this.#views.datasets.awaitDataset(job.arguments.dataset);
       this.#show("datasets");
     };
-    return [element("button", { type: "button", className: "quiet", onclick }, "View")];
+    return [element("button", { type: "button", onclick }, "View")];
   }
 
   /** Files are pairs where the datasets are on show, and materials anywhere else. */
