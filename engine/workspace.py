@@ -25,6 +25,10 @@ def pairs_folder() -> Path:
     return home() / "pairs"
 
 
+def comparisons_folder() -> Path:
+    return home() / "comparisons"
+
+
 def runs_folder() -> Path:
     return home() / "runs"
 

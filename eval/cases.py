@@ -17,6 +17,15 @@ class Case:
     id: str
     source: Path
     instruction: str
+    kind: str = ""
+    source_caption: str = ""
+    target_caption: str = ""
+    target: Path | None = None  # the true result
+    mask: Path | None = None  # white where the edit belongs
+
+    @property
+    def files(self) -> list[Path]:
+        return [path for path in (self.source, self.target, self.mask) if path]
 
 
 @dataclass(frozen=True)
@@ -26,7 +35,7 @@ class BadRow:
 
 
 def read_cases(path: Path) -> list[Case | BadRow]:
-    """Sources are relative to the file. A row that cannot be used is returned as such, so that the rest can run."""
+    """Paths are relative to the file. A row that cannot be used is returned as such, so that the rest can run."""
     if path.is_file() and path.stat().st_size > MOST_BYTES:
         raise UserError(f"{path.name} is larger than {MOST_BYTES // 10**6} MB. Split it.")
     rows: list[Case | BadRow] = []
@@ -54,4 +63,13 @@ def _read_row(line: str, place: str, folder: Path, taken: set[str]) -> Case | Ba
         if not isinstance(fields.get(key), str) or not fields[key].strip():
             return BadRow(case_id, f"{place}: no {key}")
     taken.add(case_id.casefold())
-    return Case(case_id, folder / fields["source"].strip().replace("\\", "/"), fields["instruction"])
+
+    def text(key: str) -> str:
+        return fields[key].strip() if isinstance(fields.get(key), str) else ""
+
+    def path(key: str) -> Path:
+        return folder / text(key).replace("\\", "/")
+
+    details = text("kind").lower(), text("source_caption"), text("target_caption")
+    target, mask = (path(key) if text(key) else None for key in ("target", "mask"))
+    return Case(case_id, path("source"), fields["instruction"], *details, target, mask)

@@ -14,12 +14,13 @@ from engine.progress import Progress
 from eval.cases import BadRow, Case, read_cases
 
 RESULTS = "results.jsonl"
+Status = Literal["edited", "refused", "failed"]
 
 
 @dataclass(frozen=True)
 class Outcome:
     id: str
-    status: Literal["edited", "refused", "failed"]
+    status: Status
     message: str
     file: str | None = None
     editor: str | None = None
@@ -34,7 +35,8 @@ def run_cases(
 ) -> Iterator[Outcome]:
     """Write each result, and a row for each case in results.jsonl. One bad case does not stop the rest."""
     rows = read_cases(cases_file)
-    inputs = {os.path.realpath(row.source) for row in rows if isinstance(row, Case) and "\0" not in str(row.source)}
+    files = (path for row in rows if isinstance(row, Case) for path in row.files)
+    inputs = {os.path.realpath(path) for path in files if "\0" not in str(path)}
     inputs.update(map(os.path.realpath, [cases_file, *other_inputs]))
 
     def free(path: Path) -> Path:
@@ -64,7 +66,12 @@ def _run(case: Case, edit: Callable[[Case], Result], destination: Callable[[str]
         return Outcome(case.id, "edited", "; ".join(result.understood), path.name, result.provenance.editor)
     except Cancelled:
         raise
-    except Refusal as refusal:
-        return Outcome(case.id, "refused", str(refusal))
     except Exception as error:  # whatever one case does, the rest must run
-        return Outcome(case.id, "failed", str(error) if isinstance(error, UserError) else repr(error))
+        return Outcome(case.id, *setback(error))
+
+
+def setback(error: Exception) -> tuple[Status, str]:
+    """The status and message of a case that ended in `error`."""
+    if isinstance(error, Refusal):
+        return "refused", str(error)
+    return "failed", str(error) if isinstance(error, UserError) else repr(error)

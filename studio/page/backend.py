@@ -9,6 +9,7 @@ from starlette.types import Scope
 from engine.errors import UserError
 from studio.page import media_routes, uploads
 from studio.page.background import routes as job_routes
+from studio.page.compare import routes as compare_routes
 from studio.page.edit import routes as edit_routes
 from studio.page.failures import explain
 from studio.page.shell import STATIC
@@ -20,6 +21,7 @@ WORKSPACE_ROUTERS = [
     job_routes.router,
     uploads.router,
     synthesize_routes.router,
+    compare_routes.router,
 ]
 
 

@@ -12,6 +12,7 @@ DAY = 24 * 3600
 TABS = [
     "edit",
     "synthesize",
+    "compare",
 ]
 PUBLIC_TABS = ["edit"]
 SHARED_SHEETS = ["shell.css", "controls.css", "viewer.css", "background.css"]

@@ -1,0 +1,103 @@
+"""An editor held to the weights that it has now, with a fingerprint of all that decides its results."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import engine
+from assets import ASSETS
+from engine import workspace
+from engine.editors.base import Editor
+from engine.editors.dreamve.editor import SHIPPED, DreamVE
+from engine.editors.published import weights
+from engine.editors.published.table import PUBLISHED
+from engine.editors.registry import find_editor
+from engine.models import hub, loader
+
+_ROLES = ("detector", "open_detector", "recogniser", "segmenter", "image_embedder", "text_embedder")
+_OWN_ASSETS = ("prompts", "tagger")
+
+
+@dataclass(frozen=True)
+class Pinned:
+    name: str
+    editor: Editor
+    checkpoint: str = ""  # a digest
+
+    def fingerprint(self) -> str:
+        """It changes with the editor's code, weights and settings. For the library, see `library_fingerprint`."""
+        published = [row for row in PUBLISHED.values() if self.name in ("auto", row.name)]
+        roles = [] if self.name in PUBLISHED else [hub.identity(role) for role in _ROLES]
+        facts = (
+            (self.name, self.checkpoint, _code(), str(loader.device()), str(loader.dtype())),
+            roles,
+            [(row.name, str(folder), _stamps(folder)) for row in published if (folder := weights.local_folder(row))],
+        )
+        return hashlib.sha256(ascii(facts).encode()).hexdigest()
+
+
+class _Frozen(DreamVE):
+    def __init__(self, run: str, copy: Path) -> None:
+        super().__init__(run)
+        self._path = copy
+
+
+def checked_name(name: str) -> str:
+    """The editor's name as the registry spells it. A wrong one is refused."""
+    find_editor(name)
+    family, _, run = name.strip().partition(":")
+    return f"{family.lower()}:{run}" if run else family.lower()
+
+
+@contextmanager
+def pinned(name: str) -> Iterator[Pinned]:
+    """A run that is still training rewrites its checkpoint, so the editor gets a copy."""
+    name = checked_name(name)
+    family, _, run = name.partition(":")
+    if family != "dreamve":
+        yield Pinned(name, find_editor(name))
+    elif not run:
+        yield Pinned(name, find_editor(name), _digest([SHIPPED]))
+    else:
+        checkpoint = workspace.run_checkpoint(run)
+        copy = checkpoint.with_name(f".compared-by-{os.getpid()}")
+        try:
+            shutil.copy2(checkpoint, copy)
+            yield Pinned(name, _Frozen(run, copy), _digest([copy]))
+        finally:
+            copy.unlink(missing_ok=True)
+
+
+def library_fingerprint() -> str:
+    """It changes whenever the material library is written to. Readers touch only SQLite's shared memory."""
+    return ascii([stamp for stamp in _stamps(workspace.materials_folder()) if stamp[1] and "-shm" not in stamp[0]])
+
+
+def _stamps(folder: Path) -> list[tuple[str, int, int]]:
+    stamps = []
+    for path in sorted(folder.rglob("*")):
+        try:
+            status = path.stat()
+        except OSError:  # gone since it was listed
+            continue
+        stamps.append((str(path.relative_to(folder)), status.st_size, status.st_mtime_ns))
+    return stamps
+
+
+@cache
+def _code() -> str:
+    assets = (path for folder in _OWN_ASSETS for path in (ASSETS / folder).iterdir() if path.is_file())
+    return _digest(sorted([*Path(engine.__file__).parent.rglob("*.py"), *assets]))
+
+
+def _digest(paths: Iterable[Path]) -> str:
+    digest = hashlib.sha256()
+    for path in paths:
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()

@@ -1,0 +1,1 @@
+"""Comparing methods on the same cases: running, caching, statistics, votes and exports."""

@@ -1,0 +1,147 @@
+"""Where comparisons live: one SQLite file, and every picture and clip under the digest of its bytes."""
+
+import hashlib
+import json
+import shutil
+import sqlite3
+import threading
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from engine import workspace
+from engine.errors import UserError
+from engine.files import atomic
+from engine.media import read
+from engine.media.faults import MAX_FILE_BYTES, reading
+
+FORMAT = 1
+# `subject` is the key of a case's source and instruction. What is cached for it goes with its last comparison.
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE comparisons (
+    id TEXT PRIMARY KEY, title TEXT NOT NULL, seed INTEGER NOT NULL, at REAL NOT NULL, cases INTEGER NOT NULL,
+    methods TEXT NOT NULL, summary TEXT
+);
+CREATE TABLE cases (
+    comparison TEXT NOT NULL REFERENCES comparisons ON DELETE CASCADE, number INTEGER NOT NULL,
+    id TEXT NOT NULL, subject TEXT, instruction TEXT NOT NULL, kind TEXT NOT NULL, source_caption TEXT NOT NULL,
+    target_caption TEXT NOT NULL, source TEXT, target TEXT, mask TEXT, fault TEXT NOT NULL,
+    derived_caption TEXT NOT NULL DEFAULT '', spread REAL NOT NULL DEFAULT 0, setbacks INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (comparison, number)
+);
+CREATE INDEX cases_by_spread ON cases (comparison, spread DESC, number);
+CREATE INDEX cases_by_setbacks ON cases (comparison, setbacks DESC, number);
+CREATE INDEX cases_by_subject ON cases (subject);
+CREATE TABLE cells (
+    comparison TEXT NOT NULL REFERENCES comparisons ON DELETE CASCADE, number INTEGER NOT NULL, method INTEGER NOT NULL,
+    status TEXT NOT NULL, message TEXT NOT NULL, file TEXT, seconds REAL, scores TEXT NOT NULL DEFAULT '{{}}',
+    PRIMARY KEY (comparison, number, method)
+);
+CREATE TABLE files (digest TEXT PRIMARY KEY, width INTEGER NOT NULL, height INTEGER NOT NULL, frames INTEGER NOT NULL);
+CREATE TABLE cache (subject TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (subject, key));
+CREATE TABLE votes (
+    subject TEXT NOT NULL, first TEXT NOT NULL, second TEXT NOT NULL, voter TEXT NOT NULL, share REAL NOT NULL,
+    PRIMARY KEY (subject, first, second, voter)
+);
+CREATE TABLE ballots (
+    token TEXT PRIMARY KEY, comparison TEXT NOT NULL REFERENCES comparisons ON DELETE CASCADE, number INTEGER NOT NULL,
+    voter TEXT NOT NULL, left_file TEXT NOT NULL, right_file TEXT NOT NULL
+);
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+
+
+def key_of(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
+
+
+def storable(text: str) -> str:
+    """JSON and file names can hold lone surrogates, which SQLite and UTF-8 cannot."""
+    return text.encode(errors="replace").decode()
+
+
+class Archive:
+    """Any number of threads and processes can use it at once."""
+
+    def __init__(self) -> None:
+        self.folder = workspace.comparisons_folder().absolute()
+        self._database = self.folder / "archive.sqlite"
+        self._local = threading.local()
+
+    def rows(self, query: str, *values: object) -> list[sqlite3.Row]:
+        """Reading an archive that does not exist yet finds it empty, and creates nothing."""
+        if not self._database.exists():
+            return []
+        with self._connected() as connection:
+            return connection.execute(query, values).fetchall()
+
+    def write(self, query: str, *values: object) -> None:
+        with self._connected() as connection:
+            connection.execute(query, values)
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        with self._connected() as connection, connection:
+            connection.execute("BEGIN IMMEDIATE")
+            yield connection
+
+    def recall(self, subject: str, key: str) -> Any:
+        rows = self.rows("SELECT value FROM cache WHERE subject = ? AND key = ?", subject, key)
+        return json.loads(rows[0]["value"]) if rows else None
+
+    def remember(self, subject: str, key: str, value: object) -> None:
+        self.write("INSERT OR REPLACE INTO cache VALUES (?, ?, ?)", subject, key, json.dumps(value))
+
+    def path(self, digest: str) -> Path:
+        return self.folder / "files" / digest[:2] / digest / "original"
+
+    def keep(self, path: Path) -> str:
+        """Copy a picture or clip in, if it is new and can be read to its end. Returns its digest."""
+        if "\0" in str(path):
+            raise UserError("A file's name holds a null character.")
+        with reading(path):
+            if not path.is_file() or path.stat().st_size > MAX_FILE_BYTES:
+                read(path)  # which says what is wrong
+            with path.open("rb") as file:
+                digest = hashlib.file_digest(file, "sha256").hexdigest()[:32]
+        if not (self.path(digest).exists() and self.rows("SELECT 1 FROM files WHERE digest = ?", digest)):
+            media = read(path)
+            deque(media.frames((16, 16)), maxlen=0)  # damage to a clip shows only on decoding
+            with atomic(self.path(digest)) as scratch:
+                shutil.copyfile(path, scratch)
+            self.write("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", digest, *media.size, len(media))
+        return digest
+
+    def discard(self, digest: str) -> None:
+        """Remove a file, and the previews beside it."""
+        self.write("DELETE FROM files WHERE digest = ?", digest)
+        shutil.rmtree(self.path(digest).parent, ignore_errors=True)
+
+    @contextmanager
+    def _connected(self) -> Iterator[sqlite3.Connection]:
+        try:
+            if not hasattr(self._local, "connection"):
+                self._local.connection = self._connect()
+            yield self._local.connection
+        except sqlite3.DatabaseError as error:
+            raise UserError(f"Cannot use the comparisons in {self._database}: {error}.") from None
+
+    def _connect(self) -> sqlite3.Connection:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        connection = sqlite3.connect(self._database, timeout=120, isolation_level=None)
+        connection.row_factory = sqlite3.Row
+        with FileLock(self._database.with_suffix(".lock")):  # SQLite does not wait its turn to switch to WAL
+            version = connection.execute("PRAGMA user_version").fetchone()[0]
+            if version > FORMAT:
+                raise UserError(f"{self._database} was written by a newer release. Upgrade DreamVE Studio.")
+            if version == 0:
+                connection.execute("PRAGMA journal_mode = WAL")
+                connection.executescript(_SCHEMA)
+        connection.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL")
+        return connection

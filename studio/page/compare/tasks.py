@@ -1,0 +1,98 @@
+"""Running a comparison from the page, as a background job."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field, PositiveInt
+
+from engine.errors import UserError
+from eval.cases import BadRow, Case
+from eval.compare.archive import Archive
+from eval.compare.comparison import Comparison
+from eval.scoring import DEFAULT_METRICS, METRICS
+from studio.page import uploads
+from studio.page.background import Run, Task
+from studio.page.jobs import Json
+from synth.materials.library import Library
+from synth.store import Store
+
+INPUTS = "inputs"  # in the job's folder, until the job is done
+EXAMPLE = [
+    ("skimage", "data/coffee.png", "Make the cup blue"),
+    ("skimage", "data/chelsea.png", "Make the cat purple"),
+    ("skimage", "data/motorcycle_left.png", "Make the motorcycle green"),
+    ("skimage", "data/astronaut.png", "Make the background white"),
+    ("gradio", "media_assets/images/cheetah.jpg", "Make the cheetah pink"),
+    ("gradio", "media_assets/images/cheetah.jpg", "Remove the cheetah"),
+]
+Text = Annotated[str, Field(max_length=2000)]
+
+
+class Folder(BaseModel):
+    name: Text
+    upload: str
+
+
+class Compare(Task):
+    tab = "compare"
+    origin: Literal["picture", "dataset", "files", "earlier", "example"]
+    label: Text  # for a picture, the instruction
+    cases: Text = ""  # a picture's or an upload's id, a dataset's name, or an earlier comparison's id
+    file: Text = ""  # the cases file within an upload, where there is one
+    editors: tuple[Text, ...] = ()
+    folders: tuple[Folder, ...] = ()
+    kept: tuple[Text, ...] = ()  # folders of the earlier comparison, by name
+    seed: int = 0
+    limit: PositiveInt | None = None
+    judge: bool = False
+
+    @property
+    def title(self) -> str:
+        return self.label
+
+    def run(self, run: Run) -> Json:
+        from eval.compare.methods import EditorMethod, FolderMethod, KeptMethod, Method  # these import torch
+        from eval.compare.running import Plan, run_comparison
+
+        inputs, library = run.folder / INPUTS, Library()
+        try:
+            methods: list[Method] = [EditorMethod(name, library) for name in self.editors]
+            methods += [KeptMethod(Comparison(Archive(), self.cases), name) for name in self.kept]
+            methods += [FolderMethod(folder.name, inputs / str(at)) for at, folder in enumerate(self.folders)]
+            with self._cases(inputs / "cases", run) as cases:
+                plan = Plan(self.label, cases, methods, self.seed, list(METRICS if self.judge else DEFAULT_METRICS))
+                comparison = run_comparison(plan, run.progress, run.models)
+        except UserError as error:
+            message = str(error).replace(f"{inputs / 'cases'}{os.sep}", "")
+            raise UserError(message.replace(str(inputs / "cases"), "what you chose")) from error
+        shutil.rmtree(inputs, ignore_errors=True)
+        summary = (
+            f"Compared {', '.join(comparison.names[1:])} on {comparison.count:,} case{'s' * (comparison.count > 1)}."
+        )
+        return {"comparison": comparison.id, "summary": summary}
+
+    @contextmanager
+    def _cases(self, folder: Path, run: Run) -> Iterator[list[Case | BadRow]]:
+        from studio.page.compare.cases import cases_at, cases_of
+
+        match self.origin:
+            case "picture":
+                yield [Case(path.stem, path, self.label) for path in folder.iterdir()]
+            case "dataset":
+                yield list(cases_of(Store().dataset(self.cases), self.limit))
+            case "earlier":
+                yield Comparison(Archive(), self.cases).as_given()
+            case "example":
+                yield [
+                    Case(f"{Path(file).stem}-{number}", Path(str(files(package) / file)), instruction)
+                    for number, (package, file, instruction) in enumerate(EXAMPLE, 1)
+                ]
+            case "files":
+                path = uploads.inside(folder, self.file) if self.file else folder
+                with cases_at(path, self.limit, run.progress, within=folder) as cases:
+                    yield list(cases)

@@ -1,0 +1,36 @@
+// Small things that the comparison's views share.
+
+import { element } from "../dom.js";
+
+/** A labelled menu. `options` are `[value, text]`, and values need not be strings. */
+export function menu(label, options, onChange, chosen = options[0][0]) {
+  const select = element("select", { ariaLabel: label }, ...options.map(([, text]) => element("option", {}, text)));
+  select.selectedIndex = options.findIndex(([value]) => value === chosen);
+  select.onchange = () => onChange(options[select.selectedIndex][0]);
+  const hidden = options.length < 2;
+  return element("label", { className: "menu", hidden }, element("span", { className: "subdued" }, label), select);
+}
+
+export const kindName = (kind) => (kind === null ? "All kinds" : kind || "no kind");
+
+export const kindMenu = (groups, onChange) =>
+  menu("Kind", groups.map((group) => [group, `${kindName(group.kind)} (${group.cases.toLocaleString()})`]), onChange);
+
+/** `scale` is the largest in the column, so that it lines up. */
+export function figure(value, scale = value) {
+  const text = value.toFixed(Math.abs(scale) >= 10 ? 1 : 3);
+  return text.replace(/^-(?=[0.]*$)/, "").replace("-", "−");
+}
+
+const HUES = ["#7b6af5", "#e8801a", "#12a594", "#e5489b", "#3590e8", "#8aa816", "#d9483b", "#a9733f"];
+
+/** The baseline is grey. */
+export const colourOf = (index) => (index ? HUES[(index - 1) % HUES.length] : "var(--subdued)");
+
+export function methodName(methods, index) {
+  const dot = element("i", { className: "dot" });
+  dot.style.background = colourOf(index);
+  return element("span", { className: "method" }, dot, methods[index].name);
+}
+
+export const note = (text) => element("p", { className: "subdued small" }, text);

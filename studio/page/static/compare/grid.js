@@ -1,0 +1,110 @@
+import { element, icon, isOn, onToggle } from "../dom.js";
+import { counted, preciseSpan } from "../format.js";
+import { figure, kindMenu, menu, note } from "./controls.js";
+import { RAMP } from "./difference.js";
+import { Strip } from "./strip.js";
+
+const PAGE = 10;
+const ORDERS = [
+  ["spread", "Methods differ most"],
+  ["setbacks", "Refusals and failures"],
+  ["number", "As listed"],
+];
+
+/** A button that turns difference maps on and off, with their key. */
+export function differenceToggle(listener) {
+  const key = element("span", { className: "ramp", hidden: true, title: "From no change to the most" });
+  const button = element("button", { className: "quiet", ariaPressed: "false" }, icon("region"), "Differences", key);
+  key.style.background = RAMP;
+  onToggle(button, (on) => {
+    key.hidden = !on;
+    listener(on);
+  });
+  return button;
+}
+
+/** Cases by methods, a page at a time. */
+export class Grid {
+  #overview;
+  #source;
+  #strips = [];
+  #asked = { order: "spread", kind: null, start: 0, count: PAGE };
+  #list = element("ol", { className: "cases", ariaLabel: "Cases" });
+  #place = element("span", { className: "subdued", role: "status" });
+  #back = element("button", { onclick: () => this.#turn(-PAGE) }, "Previous");
+  #on = element("button", { onclick: () => this.#turn(PAGE) }, "Next");
+  #pager = element("nav", { className: "pager", ariaLabel: "Pages of cases" }, this.#back, this.#place, this.#on);
+  #differences = differenceToggle((on) => this.#strips.forEach((strip) => strip.showDifferences(on)));
+
+  constructor(overview, source) {
+    this.#overview = overview;
+    this.#source = source;
+    const order = menu("Sort", ORDERS, (order) => this.#ask({ order, start: 0 }));
+    const kind = kindMenu(overview.groups, ({ kind }) => this.#ask({ kind, start: 0 }));
+    order.hidden = overview.count < 2;
+    const hint = element("span", { className: "subdued small for-wide hint" }, "Click to zoom, drag to pan");
+    const controls = element("div", { className: "controls" }, order, kind, this.#differences, hint);
+    this.element = element("div", {}, controls, source.note ? note(source.note) : "", this.#list, this.#pager);
+    this.#ask({});
+  }
+
+  dispose() {
+    this.#asked = null;
+    this.#clear();
+  }
+
+  #clear() {
+    for (const strip of this.#strips.splice(0)) strip.dispose();
+  }
+
+  async #turn(by) {
+    await this.#ask({ start: Math.max(this.#asked.start + by, 0) });
+    this.element.scrollIntoView();
+  }
+
+  async #ask(changes) {
+    const asked = (this.#asked = { ...this.#asked, ...changes });
+    const page = await this.#source.page(asked).catch((failure) => ({ cases: [], total: 0, failure }));
+    if (asked !== this.#asked) return;
+    this.#clear();
+    this.#list.replaceChildren(...page.cases.map((shown) => this.#row(shown)));
+    if (!page.cases.length) this.#list.append(element("li", {}, note(page.failure?.message ?? "None is pictured here.")));
+    const end = asked.start + page.cases.length;
+    this.#place.textContent = `${asked.start + 1}–${end} of ${counted(page.total, "case")}`;
+    this.#back.disabled = asked.start === 0;
+    this.#on.disabled = end >= page.total;
+    this.#pager.hidden = page.total <= PAGE;
+  }
+
+  #row(shown) {
+    const tags = [shown.kind, shown.id].filter(Boolean).join(" · ");
+    const title = element("h3", {}, shown.instruction || "Unreadable case");
+    const head = element("header", {}, title, element("span", { className: "subdued small" }, tags));
+    if (shown.fault) return element("li", {}, head, element("p", { className: "fault" }, shown.fault));
+    const strip = new Strip(this.#tiles(shown), shown.aspect);
+    strip.showDifferences(isOn(this.#differences));
+    this.#strips.push(strip);
+    const caption = shown.caption && note(`Target caption${shown.isDerived ? ", derived" : ""}: ${shown.caption}`);
+    return element("li", {}, head, strip.element, caption);
+  }
+
+  #tiles({ cells, target }) {
+    const pictured = (file) => file && { isClip: file.isClip, address: (large) => this.#source.address(file.id, large) };
+    const tiles = cells.map((cell, index) => {
+      const name = index ? this.#overview.methods[index].name : "Source (unchanged)";
+      return { ...cell, ...pictured(cell.file), name, notes: cell.file ? this.#notes(cell) : [] };
+    });
+    return target ? [...tiles, { name: "True target", ...pictured(target) }] : tiles;
+  }
+
+  #notes({ seconds, scores, message }) {
+    const time = seconds === null ? "" : preciseSpan(seconds);
+    const figures = this.#overview.metrics
+      .filter(({ key }) => key in scores)
+      .map(({ key, label, model }) => element("span", { title: model }, `${label} `, element("em", {}, figure(scores[key]))));
+    return [
+      element("span", { className: "subdued", title: message }, time),
+      element("p", { className: "figures subdued" }, ...figures),
+    ];
+  }
+}

@@ -1,0 +1,90 @@
+import { element } from "../dom.js";
+import { counted } from "../format.js";
+import { kindMenu, menu, note } from "./controls.js";
+import { plot } from "./plot.js";
+import { ranking } from "./ranking.js";
+import { byKind, byMetric } from "./table.js";
+
+function card(title, controls, ...body) {
+  const head = element("header", { className: "controls" }, element("h2", {}, title), ...controls);
+  return element("section", { className: "card", ariaLabel: title }, head, ...body);
+}
+
+/** The tables, the plot and the ranking. */
+export class Scores {
+  #overview;
+  #chosen;
+  #table = element("div");
+  #plot = element("div");
+  #kinds = element("div");
+  #resizing = new ResizeObserver(() => this.#drawPlot());
+
+  /** `invitation` stands in the ranking's place until there are votes. */
+  constructor(overview, invitation) {
+    const { groups, metrics, methods } = (this.#overview = overview);
+    const coverage = (metric) => groups[0].scores[metric.key].cases;
+    const measuring = (what) => metrics.filter((one) => one.measures === what).sort((a, b) => coverage(b) - coverage(a));
+    const [following, preserving] = [measuring("following"), measuring("preservation")];
+    const [up, across] = [following[0], preserving[0]];
+    this.#chosen = { group: groups[0], against: null, up, across, metric: up ?? metrics[0] };
+
+    const choose = (name) => (value) => {
+      this.#chosen[name] = value;
+      this.#draw();
+    };
+    const metricMenu = (label, among, name) =>
+      among.length ? menu(label, among.map((one) => [one, one.label]), choose(name), this.#chosen[name]) : "";
+    const references = [[null, "Means"], ...methods.map(({ name }, index) => [index, `Difference from ${name}`])];
+    const votes = overview.ranking.votes ? ranking(methods, overview.ranking) : invitation;
+    const axes = [metricMenu("Up", following, "up"), metricMenu("Across", preserving, "across")];
+    const tableMenus = [kindMenu(groups, choose("group")), menu("Show", references, choose("against"))];
+    this.element = element(
+      "div",
+      { className: "scores" },
+      card("By metric", tableMenus, this.#table),
+      card("Following against preservation", axes, this.#plot),
+      votes ? card("Preferred in blind votes", [], ...votes) : "",
+      groups.length > 1 && metrics.length ? card("By kind", [metricMenu("Metric", metrics, "metric")], this.#kinds) : "",
+      overview.unavailable.length ? card("Unavailable", [], this.#unavailable()) : "",
+    );
+    this.#draw();
+    this.#resizing.observe(this.#plot);
+  }
+
+  dispose() {
+    this.#resizing.disconnect();
+  }
+
+  #draw() {
+    const { group, against, metric } = this.#chosen;
+    const hasIntervals = Object.values(group.scores).some(({ means }) => means[0][1] !== null);
+    const marks = against === null ? "Green is ahead of every rival" : "Green is better and red is worse";
+    const remarks = [
+      hasIntervals
+        ? `Ranges are 95% bootstrap intervals. ${marks}, by a paired interval that excludes zero.`
+        : "There are too few scored cases for intervals.",
+      "A refusal or failure is scored as the unchanged source, which wins at preservation.",
+      this.#overview.unreadable ? `${counted(this.#overview.unreadable, "case")} could not be read, and failed for all.` : "",
+    ];
+    this.#table.replaceChildren(byMetric(this.#overview, group, against), note(remarks.join(" ")));
+    if (metric) this.#kinds.replaceChildren(byKind(this.#overview, metric, against));
+    this.#drawPlot();
+  }
+
+  #drawPlot() {
+    const { group, up, across } = this.#chosen;
+    const lacking = [up, across].findIndex((metric) => !group.scores[metric?.key]);
+    const missing = `These cases have no score for ${["following the instruction", "preservation"][lacking]}.`;
+    const width = this.#plot.clientWidth || 600;
+    this.#plot.replaceChildren(lacking < 0 ? plot(this.#overview.methods, group, across, up, width) : note(missing));
+  }
+
+  #unavailable() {
+    const byReason = Map.groupBy(this.#overview.unavailable, ({ reason }) => reason);
+    const rows = [...byReason].flatMap(([reason, metrics]) => [
+      element("dt", {}, metrics.map(({ label }) => label).join(", ")),
+      element("dd", { className: "subdued" }, reason),
+    ]);
+    return element("dl", { className: "unavailable small" }, ...rows);
+  }
+}
