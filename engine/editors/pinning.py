@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+import psutil
+
 import engine
 from assets import ASSETS
 from engine import workspace
@@ -20,6 +22,7 @@ from engine.editors.registry import find_editor
 from engine.models import hub, loader
 
 _ROLES = ("detector", "open_detector", "recogniser", "segmenter", "image_embedder", "text_embedder")
+_COPY = ".compared-by-"
 _OWN_ASSETS = ("prompts", "tagger")
 
 
@@ -65,7 +68,10 @@ def pinned(name: str) -> Iterator[Pinned]:
         yield Pinned(name, find_editor(name), _digest([SHIPPED]))
     else:
         checkpoint = workspace.run_checkpoint(run)
-        copy = checkpoint.with_name(f".compared-by-{os.getpid()}")
+        for other in checkpoint.parent.glob(f"{_COPY}*"):
+            if not psutil.pid_exists(int(other.name.removeprefix(_COPY))):  # it was killed
+                other.unlink(missing_ok=True)
+        copy = checkpoint.with_name(f"{_COPY}{os.getpid()}")
         try:
             shutil.copy2(checkpoint, copy)
             yield Pinned(name, _Frozen(run, copy), _digest([copy]))

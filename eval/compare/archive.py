@@ -7,11 +7,11 @@ import sqlite3
 import threading
 from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
+from filelock import FileLock, ReadWriteLock, Timeout
 
 from engine import workspace
 from engine.errors import UserError
@@ -54,6 +54,11 @@ CREATE TABLE ballots (
 );
 PRAGMA user_version = {FORMAT};
 COMMIT;
+"""
+_UNUSED_SUBJECTS = "SELECT subject FROM {} EXCEPT SELECT subject FROM cases"
+_UNUSED_FILES = """
+SELECT digest FROM files EXCEPT SELECT source FROM cases EXCEPT SELECT target FROM cases
+EXCEPT SELECT mask FROM cases EXCEPT SELECT file FROM cells
 """
 
 
@@ -118,10 +123,29 @@ class Archive:
             self.write("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", digest, *media.size, len(media))
         return digest
 
-    def discard(self, digest: str) -> None:
-        """Remove a file, and the previews beside it."""
-        self.write("DELETE FROM files WHERE digest = ?", digest)
-        shutil.rmtree(self.path(digest).parent, ignore_errors=True)
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """For a run, whose newest files belong to no comparison yet."""
+        with closing(self._lock()) as lock, lock.read_lock():
+            yield
+
+    def delete(self, comparison_id: str) -> None:
+        """With it go the files, previews, cached results and votes that no other comparison uses."""
+        try:
+            with closing(self._lock()) as lock, lock.write_lock(timeout=0):
+                with self.transaction() as database:
+                    database.execute("DELETE FROM comparisons WHERE id = ?", [comparison_id])
+                    for table in ("cache", "votes"):
+                        database.execute(f"DELETE FROM {table} WHERE subject IN ({_UNUSED_SUBJECTS.format(table)})")
+                for (digest,) in self.rows(_UNUSED_FILES):
+                    shutil.rmtree(self.path(digest).parent, ignore_errors=True)
+                    self.write("DELETE FROM files WHERE digest = ?", digest)
+        except Timeout:
+            raise UserError("A comparison is running, and may need the same files. Let it end, or cancel it.") from None
+
+    def _lock(self) -> ReadWriteLock:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        return ReadWriteLock(self.folder / "use.lock", is_singleton=False)
 
     @contextmanager
     def _connected(self) -> Iterator[sqlite3.Connection]:

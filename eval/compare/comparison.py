@@ -20,10 +20,6 @@ SELECT number, id, coalesce(subject, '') AS subject, instruction, kind, source_c
     coalesce(source, '') AS source, target, mask, fault, derived_caption, spread, setbacks, width, height, frames
 FROM cases LEFT JOIN files ON digest = source WHERE comparison = ?
 """
-_FILES = """
-SELECT source FROM cases WHERE {0} UNION SELECT target FROM cases WHERE {0}
-UNION SELECT mask FROM cases WHERE {0} UNION SELECT file FROM cells WHERE {0}
-"""
 
 
 @dataclass(frozen=True)
@@ -109,20 +105,6 @@ class Comparison:
             return Case(case.id, self.archive.path(case.source), *texts, target, mask)
 
         return [BadRow(case.id, case.fault) if case.fault else given(case) for case in self.cases()]
-
-    def delete(self) -> None:
-        """With it go the files, cached results and votes that no other comparison uses."""
-        with self.archive.transaction() as database:
-            own = _FILES.format("comparison = ?1")
-            unused = database.execute(f"{own} EXCEPT SELECT * FROM ({_FILES.format('comparison != ?1')})", [self.id])
-            digests = [digest for (digest,) in unused if digest]
-            database.execute("DELETE FROM comparisons WHERE id = ?", [self.id])
-            for table in ("cache", "votes"):
-                database.execute(
-                    f"DELETE FROM {table} WHERE NOT EXISTS (SELECT 1 FROM cases WHERE subject = {table}.subject)"
-                )
-        for digest in digests:
-            self.archive.discard(digest)
 
 
 def _cell(row: sqlite3.Row) -> Cell:

@@ -25,15 +25,17 @@ class Measurer:
         archive, load = self._archive, cache(lambda digest: read(self._archive.path(digest)))
         given = case.source_caption, case.target_caption
         keys = {file: key_of("scores", file, given, case.target, case.mask) for file in files}
-        # By fingerprint. A missing value is never kept: its model may be there next time.
-        known: dict[str, dict[str, float]] = {file: archive.recall(case.subject, keys[file]) or {} for file in files}
+        # By fingerprint: a value, or the reason for none. A model's reason is not kept, as it may be there next time.
+        known: dict[str, dict[str, float | str]] = {
+            file: archive.recall(case.subject, keys[file]) or {} for file in files
+        }
         readers = [mark for metric, mark in self._fingerprints.items() if scoring.METRICS[metric].captions]
         captions_key = key_of("captions", given, readers)
         captions = archive.recall(case.subject, captions_key) or given
 
         lacking: dict[tuple[str, ...], list[str]] = defaultdict(list)
-        for file, values in known.items():
-            if metrics := tuple(metric for metric, mark in self._fingerprints.items() if mark not in values):
+        for file, found in known.items():
+            if metrics := tuple(metric for metric, mark in self._fingerprints.items() if mark not in found):
                 lacking[metrics].append(file)
         for metrics, group in lacking.items():
             scored = scoring.score_results(
@@ -51,18 +53,24 @@ class Measurer:
             archive.remember(case.subject, captions_key, captions)
             for file, scores in zip(group, scored.scores, strict=True):
                 for metric, score in scores.items():
-                    if score.value is None:
+                    if score.value is None and scoring.METRICS[metric].role:
                         self.reasons[metric][score.reason] += 1
                     else:
-                        known[file][self._fingerprints[metric]] = score.value
+                        known[file][self._fingerprints[metric]] = score.reason if score.value is None else score.value
                 archive.remember(case.subject, keys[file], known[file])
 
         distinct = sorted(set(contenders))
         if (apart := archive.recall(case.subject, key_of("spread", distinct))) is None:
             apart = spread(load(case.source), list(map(load, distinct)))
             archive.remember(case.subject, key_of("spread", distinct), apart)
-        by_metric = {
-            file: {metric: values[mark] for metric, mark in self._fingerprints.items() if mark in values}
-            for file, values in known.items()
-        }
-        return by_metric, "" if case.target_caption else captions[1], apart
+        values = {file: self._values(found) for file, found in known.items()}
+        return values, "" if case.target_caption else captions[1], apart
+
+    def _values(self, known: dict[str, float | str]) -> dict[str, float]:
+        values = {}
+        for metric, mark in self._fingerprints.items():
+            if isinstance(found := known.get(mark), str):
+                self.reasons[metric][found] += 1
+            elif found is not None:
+                values[metric] = found
+        return values

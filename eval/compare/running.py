@@ -39,6 +39,13 @@ def run_comparison(plan: Plan, progress: Progress, turn: Turn = nullcontext) -> 
     archive, metrics = Archive(), chosen(plan.metrics)
     methods: list[Method] = [Baseline(), *(m for m in plan.methods if not (m.is_editor and m.name == BASELINE))]
     _check(plan, methods)
+    with archive.in_use():
+        return _run(archive, plan, methods, metrics, progress, turn)
+
+
+def _run(
+    archive: Archive, plan: Plan, methods: list[Method], metrics: list[str], progress: Progress, turn: Turn
+) -> Comparison:
     with ExitStack() as stack:
         fingerprints, makers = zip(*(stack.enter_context(m.working(archive, plan.seed)) for m in methods), strict=True)
         described = [

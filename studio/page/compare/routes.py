@@ -84,9 +84,7 @@ def overview(comparison: Finished) -> Json:
 
 @router.delete("/comparisons/{comparison_id}", status_code=204)
 def delete(comparison_id: str) -> None:
-    if any(job["progress"] for job in BACKGROUND.of_tab(Compare.tab)):
-        raise UserError("A comparison is running, and may be using the same files. Let it end, or cancel it.")
-    Comparison(Archive(), comparison_id).delete()
+    Archive().delete(comparison_id)
 
 
 @router.get("/comparisons/{comparison_id}/cases")

@@ -22,6 +22,12 @@ export function figure(value, scale = value) {
   return text.replace(/^-(?=[0.]*$)/, "").replace("-", "−");
 }
 
+/** The metrics of one sort, the most telling first: scored on most cases, and then of the change, not the picture. */
+export function measuring({ metrics, groups }, what) {
+  const worth = ({ key }) => 2 * groups[0].scores[key].cases + key.endsWith("_dir");
+  return metrics.filter(({ measures }) => measures === what).sort((a, b) => worth(b) - worth(a));
+}
+
 const HUES = ["#7b6af5", "#e8801a", "#12a594", "#e5489b", "#3590e8", "#8aa816", "#d9483b", "#a9733f"];
 
 /** The baseline is grey. */

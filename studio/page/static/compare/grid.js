@@ -1,6 +1,6 @@
 import { element, icon, isOn, onToggle } from "../dom.js";
 import { counted, preciseSpan } from "../format.js";
-import { figure, kindMenu, menu, note } from "./controls.js";
+import { figure, kindMenu, measuring, menu, note } from "./controls.js";
 import { RAMP } from "./difference.js";
 import { Strip } from "./strip.js";
 
@@ -99,9 +99,13 @@ export class Grid {
 
   #notes({ seconds, scores, message }) {
     const time = seconds === null ? "" : preciseSpan(seconds);
+    const main = ["following", "preservation"].map((what) => measuring(this.#overview, what)[0]);
     const figures = this.#overview.metrics
       .filter(({ key }) => key in scores)
-      .map(({ key, label, model }) => element("span", { title: model }, `${label} `, element("em", {}, figure(scores[key]))));
+      .map((metric) => {
+        const about = { title: metric.model, className: main.includes(metric) ? "" : "for-wide" };
+        return element("span", about, `${metric.label} `, element("em", {}, figure(scores[metric.key])));
+      });
     return [
       element("span", { className: "subdued", title: message }, time),
       element("p", { className: "figures subdued" }, ...figures),

@@ -1,9 +1,11 @@
 import { element } from "../dom.js";
 import { counted } from "../format.js";
-import { kindMenu, menu, note } from "./controls.js";
+import { kindMenu, measuring, menu, note } from "./controls.js";
 import { plot } from "./plot.js";
 import { ranking } from "./ranking.js";
 import { byKind, byMetric } from "./table.js";
+
+const labels = (metrics) => metrics.map(({ label }) => label).join(", ");
 
 function card(title, controls, ...body) {
   const head = element("header", { className: "controls" }, element("h2", {}, title), ...controls);
@@ -22,9 +24,7 @@ export class Scores {
   /** `invitation` stands in the ranking's place until there are votes. */
   constructor(overview, invitation) {
     const { groups, metrics, methods } = (this.#overview = overview);
-    const coverage = (metric) => groups[0].scores[metric.key].cases;
-    const measuring = (what) => metrics.filter((one) => one.measures === what).sort((a, b) => coverage(b) - coverage(a));
-    const [following, preserving] = [measuring("following"), measuring("preservation")];
+    const [following, preserving] = [measuring(overview, "following"), measuring(overview, "preservation")];
     const [up, across] = [following[0], preserving[0]];
     this.#chosen = { group: groups[0], against: null, up, across, metric: up ?? metrics[0] };
 
@@ -66,7 +66,10 @@ export class Scores {
       "A refusal or failure is scored as the unchanged source, which wins at preservation.",
       this.#overview.unreadable ? `${counted(this.#overview.unreadable, "case")} could not be read, and failed for all.` : "",
     ];
-    this.#table.replaceChildren(byMetric(this.#overview, group, against), note(remarks.join(" ")));
+    const models = [...Map.groupBy(this.#overview.metrics, ({ model }) => model)]
+      .filter(([model]) => model)
+      .map(([model, metrics]) => `${labels(metrics)}: ${model}.`);
+    this.#table.replaceChildren(byMetric(this.#overview, group, against), note(remarks.join(" ")), note(models.join(" ")));
     if (metric) this.#kinds.replaceChildren(byKind(this.#overview, metric, against));
     this.#drawPlot();
   }
@@ -82,7 +85,7 @@ export class Scores {
   #unavailable() {
     const byReason = Map.groupBy(this.#overview.unavailable, ({ reason }) => reason);
     const rows = [...byReason].flatMap(([reason, metrics]) => [
-      element("dt", {}, metrics.map(({ label }) => label).join(", ")),
+      element("dt", {}, labels(metrics)),
       element("dd", { className: "subdued" }, reason),
     ]);
     return element("dl", { className: "unavailable small" }, ...rows);

@@ -27,7 +27,7 @@ function score(metric, scores, method, against) {
   const scale = Math.max(...scores.means.map(([mean]) => Math.abs(mean)));
   const gaps = scores.gaps[method];
   const [value, low, high] = against === null ? scores.means[method] : gaps[against];
-  const interval = low === null ? "" : minor(`${figure(low, scale)} to ${figure(high, scale)}`);
+  const interval = low === high ? "" : minor(`${figure(low, scale)} to ${figure(high, scale)}`);
   // Doing nothing wins at preservation, so there the baseline is no rival.
   const first = metric.measures === "following" ? 0 : 1;
   const rivals = gaps.filter((_, other) => other >= first && other !== method);
@@ -44,7 +44,7 @@ export function byMetric({ metrics, methods }, group, against) {
     const arrow = { true: " ↑", false: " ↓", null: "" }[metric.higherIsBetter];
     const cases = group.scores[metric.key]?.cases ?? 0;
     const fewer = cases < group.cases ? minor(`on ${counted(cases, "case")}`) : "";
-    return heading("col", element("abbr", { title: metric.about }, metric.label), arrow, minor(metric.model), fewer);
+    return heading("col", element("abbr", { title: metric.about }, metric.label), arrow, fewer);
   });
   const rows = group.methods.map(({ seconds, refused, failed }, method) => [
     heading("row", methodName(methods, method)),
