@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from engine.errors import Cancelled, UserError
-from studio.cli import doctor, editing, materials, pairs, synthesis, training
+from studio.cli import comparing, doctor, editing, materials, pairs, scoring, synthesis, training
 from studio.cli.console import complain
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -35,7 +35,10 @@ app.command()(editing.edit)
 app.add_typer(materials.materials, name="materials")
 app.add_typer(synthesis.synth, name="synth")
 app.add_typer(pairs.pairs, name="pairs")
+pairs.pairs.command("score")(scoring.score_pairs)
 app.command()(training.train)
+app.command()(scoring.score)
+app.command()(comparing.compare)
 app.command()(doctor.download)
 app.command()(doctor.doctor)
 
