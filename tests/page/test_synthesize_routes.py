@@ -3,6 +3,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 import zipfile
 
 import pytest
@@ -154,3 +155,20 @@ def test_an_edit_gets_the_models_between_two_files(client, monkeypatch):
     key = client.upload({"a.png": CAT.read_bytes(), "b.png": COFFEE.read_bytes()})
     assert client.finish(f"materials/uploads/{key}", label="2 files")["state"] == "done"
     assert events == ["a.png", "edit", "b.png", "edit"]
+
+
+def test_nothing_that_a_job_is_using_can_be_deleted(client, library, monkeypatch):
+    def endless(*order, progress):
+        while True:
+            progress.report("Making pairs")
+            time.sleep(0.01)
+
+    monkeypatch.setattr("synth.making.datasets.make_dataset", endless)
+    dataset, doomed = Store().create("set"), [library.objects()[0].id]
+    job = client.post("/synthesize/pairs", json={"dataset": "set", "count": 1}).json()
+    assert eventually(lambda: BACKGROUND.describe(job["id"])["state"] == "running")
+    assert "cancel it" in complaint(client.request("DELETE", "/synthesize/materials/objects", json=doomed))
+    assert "cancel it" in complaint(client.delete(f"/synthesize/datasets/{dataset.id}"))
+    BACKGROUND.cancel(job["id"])
+    ended(job)
+    assert client.delete(f"/synthesize/datasets/{dataset.id}").status_code == 204

@@ -55,8 +55,10 @@ def test_a_folder_with_masks_is_added_captioned_searched_and_deleted(open_tab, t
 
     page.get_by_role("searchbox").fill("ball")
     expect(tiles).to_have_count(2)
+    page.set_viewport_size({"width": 1100, "height": 300})
     page.get_by_role("checkbox").first.check()
-    studio.button("Select all shown").click()
+    expect(studio.button("All shown")).to_be_in_viewport()
+    studio.button("All shown").click()
     studio.button("Delete").click()
     page.get_by_role("alertdialog", name="Delete 2 objects?").get_by_role("button", name="Delete").click()
     expect(page.get_by_text("Nothing has those words.")).to_be_visible()

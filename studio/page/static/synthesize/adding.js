@@ -40,7 +40,8 @@ export class Adding {
     title.textContent = `Add ${batch.label}`;
     extent.textContent = `${counted(media.length, "file")}, ${weight(bytesOf(media))}`;
     licence.value = "";
-    this.#offer(candidates, likely.length ? Math.max(candidates.findIndex(({ name }) => /instances/i.test(name)), 0) : "");
+    const instances = candidates.findIndex(({ file }) => /instances/i.test(file.name)); // not captions or keypoints
+    this.#offer(candidates, likely.length ? Math.max(instances, 0) : "");
     this.#dialog.open(() => {
       const masks = this.#candidates[coco.value];
       const order = { label: batch.label, coco: masks?.name, licence: licence.value };

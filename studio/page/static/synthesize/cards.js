@@ -1,6 +1,7 @@
 import { element, icon } from "../dom.js";
 
-export const clipBadge = ({ frames }) => (frames > 1 ? [element("span", { className: "badge" }, icon("play"), "Clip")] : []);
+export const clipBadge = ({ frames }) =>
+  frames > 1 ? [element("span", { className: "badge" }, icon("play"), "Clip")] : [];
 
 /** A source beside its target, over a title and a line of facts. */
 export function pairCard({ source, target, frames, title, facts, onOpen }) {
@@ -30,5 +31,8 @@ export function keepInStep(list, items, keyOf, build) {
   });
   for (const node of known.values()) node.remove();
   nodes.forEach((node, index) => list.children[index] === node || list.insertBefore(node, list.children[index]));
+  for (const picture of list.querySelectorAll("img")) {
+    if (picture.complete && !picture.naturalWidth) picture.src += ""; // it failed, as during a restart
+  }
   return nodes;
 }

@@ -139,7 +139,8 @@ export class Datasets {
         this.#filter(kind);
         this.refresh();
       };
-      return element("button", { type: "button", onclick }, kind === "" ? "no kind" : (kind ?? "all"), element("span"));
+      const label = kind === "" ? "no kind" : (kind ?? "all");
+      return element("button", { type: "button", onclick }, label, element("span"));
     };
     keepInStep(this.#parts.kinds, counts, ([kind]) => JSON.stringify(kind), pill).forEach((node, index) => {
       node.ariaPressed = counts[index][0] === this.#kind;

@@ -14,7 +14,8 @@ export class Inspector {
     const { size, frames, licence, present } = item;
     picture.removeAttribute("src"); // or the last material would show until this one has loaded
     picture.src = address(`${path}/picture/960`);
-    const lines = [!isNamed && item.name, size.join(" × "), frames > 1 && `${frames} frames`, present?.join(", "), licence];
+    const extent = [size.join(" × "), frames > 1 && `${frames} frames`];
+    const lines = isNamed ? extent : [item.name, ...extent, present.join(", "), licence];
     facts.textContent = lines.filter(Boolean).join(" · ");
     nameField.hidden = !isNamed;
     name.value = item.name;

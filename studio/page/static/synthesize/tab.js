@@ -13,7 +13,7 @@ import { Maker } from "./maker.js";
 import { Materials } from "./materials.js";
 import { Preview } from "./preview.js";
 
-const GROWTH_MILLISECONDS = 2000;
+const GROWTH_MILLISECONDS = { materials: 5000, preview: Infinity, datasets: 2000 };
 
 export async function mount(panel) {
   new SynthesizeTab(panel, await request("synthesize/choices"));
@@ -95,8 +95,8 @@ class SynthesizeTab {
 
   /** Materials and pairs appear as a job stores them. */
   #followGrowth(jobs) {
-    const isWatched = this.#root.offsetParent !== null && this.#root.dataset.view !== "preview";
-    const isDue = performance.now() - this.#lastRefresh > GROWTH_MILLISECONDS;
+    const isWatched = this.#root.offsetParent !== null && !document.hidden;
+    const isDue = performance.now() - this.#lastRefresh > GROWTH_MILLISECONDS[this.#root.dataset.view];
     if (isWatched && isDue && jobs.some((job) => job.state === "running")) this.#refresh();
   }
 
