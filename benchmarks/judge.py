@@ -10,11 +10,19 @@ import argparse
 import time
 from collections import defaultdict
 
+import cv2
 import numpy as np
 
+from engine.media import Media
 from eval.scoring import METRICS, model_of, score_results
 from synth.collage.pairs import Collages
 from synth.materials.library import Library
+
+
+def resaved(still: Media) -> Media:
+    """No edit, but other pixels: identical ones are never shown to the judge."""
+    _, file = cv2.imencode(".jpg", still.first(), [cv2.IMWRITE_JPEG_QUALITY, 90])
+    return Media.of([cv2.imdecode(file, cv2.IMREAD_COLOR)])
 
 
 def area_under_curve(true: np.ndarray, swapped: np.ndarray) -> float:
@@ -45,13 +53,13 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=48)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--metric", nargs="+", default=["followed", "siglip_dir", "clip_dir", "clip_t"])
-    parser.add_argument("--unchanged", action="store_true", help="swap the result for the source, not the instruction")
+    parser.add_argument("--unchanged", action="store_true", help="keep the instruction, and undo the edit")
     options = parser.parse_args()
     collages = Collages(Library())
     pairs = [collages.pair(options.seed, index) for index in range(options.count)]
     rows, start = defaultdict(list), time.process_time()
     for pair, other in zip(pairs, pairs[1:] + pairs[:1], strict=True):
-        wrong = (pair.source, pair.instruction) if options.unchanged else (pair.target, other.instruction)
+        wrong = (resaved(pair.source), pair.instruction) if options.unchanged else (pair.target, other.instruction)
         true, swapped = (
             score_results(pair.source, [result], instruction=words, metrics=options.metric).scores[0]
             for result, words in ((pair.target, pair.instruction), wrong)

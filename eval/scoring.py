@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from engine.errors import ModelUnavailable
 from engine.media import Media
 from engine.models import optional
@@ -127,10 +129,13 @@ class _Scorer:
     def _judged(self, key: str, result: Sample) -> float:
         if key == "followed" and not self._instruction:
             raise Undefined("needs the instruction")
-        model, chances = judge.load_judge(), []
+        model = judge.load_judge()
+        chances: list[float] = []
         for before, after in in_step(self._source.frames, result.frames):
             self._progress.check()
-            if key == "followed":
+            if np.array_equal(before, after):  # nothing was done, though a small judge often says otherwise
+                chances.append(0.0)
+            elif key == "followed":
                 chances.append(judge.followed(model, before, after, self._instruction))
             else:
                 chances.append(judge.artefacts(model, before, after))

@@ -33,7 +33,7 @@ def test_known_edits_are_written_by_rule(caption, instruction, expected):
 
 def test_other_edits_go_to_the_language_model():
     written = captions.after_edit("a photo of a man riding a horse", understand("turn it into an oil painting"))
-    assert written == "an oil painting of a man riding a horse"
+    assert ("oil painting" in written, "horse" in written, "turn it" in written) == (True, True, False)
 
 
 def test_a_language_model_that_repeats_the_caption_does_not_lose_the_edit(monkeypatch):

@@ -94,6 +94,13 @@ def test_a_clip_is_the_mean_of_five_frames_and_plain_answers_count_whole(server)
     assert "logprobs" not in server.requests[0].body
 
 
+def test_an_untouched_picture_is_not_sent(server):
+    server.expect()
+    still = Media.of([texture(40, 30)])
+    [scores] = score_results(still, [still], instruction="add a hat", metrics=["followed", "artefacts"]).scores
+    assert ([score.value for score in scores.values()], server.requests) == ([0, 0], [])
+
+
 def test_passing_faults_are_retried(server):
     server.expect(fails(429), fails(503), "hang", says("Yes"), timeout=1)
     assert (judged().value, len(server.requests)) == (1, 4)
