@@ -1,4 +1,4 @@
-"""Collage pairs a second on one core, against a plain Pillow script. Exits with 1 if the same job is under 5× it.
+"""Collage pairs a second on one core, against a plain Pillow script. Exits with 1 if either job is under 5× it.
 
 .venv/bin/python benchmarks/collage_rendering.py [LIBRARY_FOLDER]
 
@@ -91,7 +91,7 @@ def main() -> int:
     print(f"every kind, the first {FIRST:,}, while the caches fill: {first:.0f} pairs/s")
     print(f"peak memory {peak_megabytes():.0f} MB")
     print(f"clips of every kind: {rate(lambda index: mixed.pair(0, index, clips=True), range(40)):.1f} pairs/s")
-    return int(ratios["removals"] < WANTED_RATIO)
+    return int(min(ratios[name] for name in ours) < WANTED_RATIO)
 
 
 if __name__ == "__main__":

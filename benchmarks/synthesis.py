@@ -2,7 +2,7 @@
 
 .venv/bin/python benchmarks/synthesis.py workers   two workers against one: at least 1.7×
 .venv/bin/python benchmarks/synthesis.py clips     clips a second
-.venv/bin/python benchmarks/synthesis.py memory    twice the pairs in at most 1.05× the memory
+.venv/bin/python benchmarks/synthesis.py memory    ten times the pairs in at most 1.15× the memory
 .venv/bin/python benchmarks/synthesis.py paging    a page of a dataset of 10,000 pairs, and of 1,000,000
 
 The materials are the workspace's, or else the starter ones. The pairs go into a temporary store.
@@ -70,11 +70,10 @@ def clips(count: int = 24) -> bool:
 
 
 def memory(count: int = 5000) -> bool:
-    """The workers' bounded caches of materials fill during the first thousands."""
     samples = run(count, 2).memory
     peaks = {count // part: max(samples[: len(samples) // part]) for part in (10, 2, 1)}
     print("peak of three processes:", ", ".join(f"{peak:.0f} MB by {done:,} pairs" for done, peak in peaks.items()))
-    return peaks[count] <= 1.05 * peaks[count // 2]
+    return peaks[count] <= 1.15 * peaks[count // 10]
 
 
 def paging() -> bool:

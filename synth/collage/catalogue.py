@@ -23,7 +23,6 @@ from synth.materials.library import CUTOUT, Library, StoredObject, StoredPhoto
 
 SMALLEST_OBJECT = 300  # pixels in its photo; less is a speck that cannot be recognised
 SHARP_OBJECT = 3500  # pixels that still look good in a 512 px picture
-CACHE_BYTES = 192 << 20
 
 
 class Pool:
@@ -92,8 +91,8 @@ class Catalogue:
                 self._photos_with[name].append(photo)
         self.families = {stored.name: stored.family for own in self.own.values() for stored in own}
         self.senses_of = lru_cache(maxsize=4096)(self._senses_of)
-        cutouts: LRUCache = LRUCache(CACHE_BYTES * 3 // 4, lambda cutout: 4 * cutout.alpha.size + 512)
-        outlines: LRUCache = LRUCache(CACHE_BYTES // 4, lambda alpha: alpha.size + 512)
+        cutouts: LRUCache = LRUCache(library.cache_bytes * 9 // 32, lambda cutout: 4 * cutout.alpha.size + 512)
+        outlines: LRUCache = LRUCache(library.cache_bytes * 3 // 32, lambda alpha: alpha.size + 512)
         self.cutout = cached(cutouts, _key, Lock())(self._cutout)
         self.outline = cached(outlines, _key, Lock())(self._outline)
         self.shadow = lru_cache(maxsize=1 << 14)(self._shadow)

@@ -23,6 +23,8 @@ from synth.pair import Pair
 from synth.store import Entry, pack
 from synth.store.packing import CannotWrite
 
+STILL_CACHE_BYTES = 32 << 20
+
 
 class Recipe(Protocol):
     """A numbered series of pairs. Recipes are hashable, and equal ones make equal pairs."""
@@ -60,7 +62,9 @@ class CollageRecipe:
         return f"collage/{self.materials.name}/{'clips' if self.clips else 'stills'}/{mix}/{self.seed}"
 
     def open(self) -> Callable[[int], Pair]:
-        collages = Collages(Library(self.materials), Mix.model_validate_json(self.mix))
+        # Storing a still takes far longer than decoding its materials, so a large cache would buy little.
+        library = Library(self.materials) if self.clips else Library(self.materials, STILL_CACHE_BYTES)
+        collages = Collages(library, Mix.model_validate_json(self.mix))
         return partial(collages.pair, self.seed, clips=self.clips)
 
     def copied_to(self, folder: Path) -> "CollageRecipe":

@@ -56,14 +56,14 @@ class Library:
 
     def __init__(self, folder: Path | None = None, cache_bytes: int = CACHE_BYTES) -> None:
         self.path = (folder or workspace.materials_folder()) / "library.sqlite"
-        self._cache_bytes = cache_bytes
+        self.cache_bytes = cache_bytes
         pixels: LRUCache = LRUCache(cache_bytes * 3 // 4, lambda frame: frame.nbytes + _ENTRY_BYTES)
         masks: LRUCache = LRUCache(cache_bytes // 4, lambda placed: placed[1].nbytes + _ENTRY_BYTES)
         self._pixels = cached(pixels, lock=threading.Lock())(self._read_pixels)
         self._mask = cached(masks, lock=threading.Lock())(self._read_mask)
 
     def __reduce__(self) -> tuple:
-        return Library, (self.path.parent, self._cache_bytes)
+        return Library, (self.path.parent, self.cache_bytes)
 
     def _rows(self, query: str, *values: object) -> list[tuple]:
         if not self.path.exists():
