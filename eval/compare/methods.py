@@ -174,7 +174,8 @@ class FolderMethod:
     @cached_property
     def _log(self) -> dict[str, Mapping[str, Any]]:
         """What `dreamve edit --cases` says became of each case. Other tools' files of that name say nothing."""
-        path, rows = self._folder / RESULTS, {}
+        path = self._folder / RESULTS
+        rows: dict[str, Mapping[str, Any]] = {}
         for line in read_text(path).split("\n") if path.is_file() else []:
             try:
                 row = json.loads(line)

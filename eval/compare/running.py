@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass
 
+from engine.editors.registry import LONGEST_INSTRUCTION
 from engine.errors import UserError
 from engine.language.steps import Kind
 from engine.language.understand import understand
@@ -87,6 +88,8 @@ def _check(plan: Plan, methods: list[Method]) -> None:
 
 def _row(archive: Archive, case: Case | BadRow, turn: Turn) -> tuple[str | None, ...]:
     """A row of the `cases` table, from `id` to `fault`."""
+    if isinstance(case, Case) and len(case.instruction) > LONGEST_INSTRUCTION:
+        case = BadRow(case.id, f"The instruction is longer than {LONGEST_INSTRUCTION:,} characters.")
     if isinstance(case, BadRow):
         return _text(case.id), None, "", "", "", "", None, None, None, _text(case.message)
     instruction, captions = storable(case.instruction), (_text(case.source_caption), _text(case.target_caption))

@@ -63,7 +63,7 @@ def _scores(values: np.ndarray) -> dict[str, Any] | None:
 def _outcomes(statuses: np.ndarray, seconds: np.ndarray) -> dict[str, Any]:
     """The median time, because a first edit also loads the models."""
     timed = seconds[~np.isnan(seconds)]
-    counts = {status: int((statuses == index).sum()) for index, status in enumerate(STATUSES)}
+    counts: dict[str, int] = {status: int((statuses == index).sum()) for index, status in enumerate(STATUSES)}
     return {**counts, "seconds": float(np.median(timed)) if len(timed) else None}
 
 

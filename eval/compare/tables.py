@@ -94,7 +94,8 @@ def _latex_table(comparison: Comparison, group: dict[str, Any]) -> str:
     first, *body = (" & ".join(row) + r" \\" for row in rows)
     kind = "" if group["kind"] is None else f", {_kind(group)}"
     notes = [f"{comparison.title}{kind}: means over {group['cases']} case{'s' * (group['cases'] != 1)}."]
-    notes += ["Brackets hold 95% bootstrap intervals. A refusal or failure is scored as the unchanged source."]
+    notes += ["Brackets hold 95% bootstrap intervals, and bold is the best mean other than the baseline's."]
+    notes += ["A refusal or failure is scored as the unchanged source."]
     for metric in metrics:
         count = group["scores"][metric["key"]]["cases"]
         if facts := [metric["model"]] * bool(metric["model"]) + [f"on {count} cases"] * (count < group["cases"]):

@@ -165,14 +165,15 @@ def test_mistakes_are_refused_before_any_edit(editors, cases):
     assert editors["layers"].instructions == []
 
 
-def test_a_clips_baseline_is_exact_and_a_shorter_result_is_scored(tmp_path):
+def test_a_clips_baseline_is_exact_and_a_shorter_result_is_scored(editors, tmp_path):
     frames = [texture(*SIZE, number) for number in range(8)]
     write(Media.of(frames), tmp_path / "source.mp4")
     write(Media.of([brightened(frame, 40) for frame in frames[:5]]), tmp_path / "theirs" / "a.webm")
     row = {"id": "a", "source": "source.mp4", "target": "source.mp4", "instruction": "x", "kind": "k"}
     (tmp_path / "cases.jsonl").write_text(json.dumps(row))
-    comparison = compare(tmp_path / "cases.jsonl", FolderMethod("theirs", tmp_path / "theirs"))
-    baseline, theirs = means(comparison, "target_distance")
+    comparison = compare(tmp_path / "cases.jsonl", "layers", FolderMethod("theirs", tmp_path / "theirs"))
+    baseline, layers, theirs = means(comparison, "target_distance")
+    assert layers == pytest.approx(15 / 255, abs=0.02)
     assert baseline == 0 < theirs and comparison.summary["clips"] == 1
 
 

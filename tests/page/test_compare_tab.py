@@ -80,10 +80,10 @@ def test_votes_on_one_picture_are_blind_and_make_a_ranking(studio, editors, tmp_
         studio.button("Vote").click()
     expect(studio.button("A is better")).to_be_enabled()
     exposed = json.dumps(ballot.value.json()) + studio.part("opened").inner_html().replace("svg#layers", "")
-    assert [word for word in ["layers", "auto", "unchanged", *digests] if word in exposed.replace('"auto"', "")] == []
+    assert [word for word in ["layers", "auto", "unchanged", *digests] if word in exposed] == []
     for _ in range(3):
         expect(studio.button("A is better")).to_be_enabled()
-        page.keyboard.press("s")
+        page.keyboard.press("e")
     expect(page.locator(".voting [role=status]")).to_contain_text("A was ")
     studio.button("See the scores").click()
     expect(page.locator(".ranking li > b")).to_have_text(["50%"] * 3)
@@ -140,6 +140,10 @@ def test_clips_of_different_lengths_play_and_scrub_in_step(report, tmp_path):
         return page.locator("video").evaluate_all("(all) => all.map((clip) => clip.currentTime / clip.duration)")
 
     assert eventually(lambda: (now := shares()) and now[0] > 0.2 and abs(now[0] - now[1]) < 0.05)
+    page.get_by_role("button", name="Differences").click()
+    seen = set()
+    assert eventually(lambda: seen.add(tuple(shares())) or len(seen) > 3)
+    assert all(abs(first - second) < 0.001 for first, second in seen)
     page.get_by_role("slider").fill("750")
     assert shares() == pytest.approx([0.75, 0.75])
     expect(page.get_by_role("button", name="Play")).to_be_visible()

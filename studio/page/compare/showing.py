@@ -3,6 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
+from filelock import FileLock
+
 from engine.errors import UserError
 from engine.files import atomic
 from engine.media import fit_within, read, write
@@ -57,8 +59,11 @@ def preview(archive: Archive, digest: str, side: int, first_frame: bool = False)
         raise UserError("That picture has been deleted.")
     original = archive.path(digest)
     stem = f"{side}-first" if first_frame else str(side)
-    if made := next(original.parent.glob(f"{stem}.*"), None):
-        return made
+    with FileLock(original.with_name(f"making-{stem}")):  # a browser asks for a clip several times over
+        return next(original.parent.glob(f"{stem}.*"), None) or _made(original, stem, side, first_frame)
+
+
+def _made(original: Path, stem: str, side: int, first_frame: bool) -> Path:
     media = read(original)
     media = replace(media, size=fit_within(media.size, side), sound=None)
     if not (media.is_still or first_frame):

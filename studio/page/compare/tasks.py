@@ -26,7 +26,7 @@ EXAMPLE = [
     ("skimage", "data/coffee.png", "Make the cup blue"),
     ("skimage", "data/chelsea.png", "Make the cat purple"),
     ("skimage", "data/motorcycle_left.png", "Make the motorcycle green"),
-    ("skimage", "data/astronaut.png", "Make the background white"),
+    ("skimage", "data/astronaut.png", "Put the woman on a white background"),
     ("gradio", "media_assets/images/cheetah.jpg", "Make the cheetah pink"),
     ("gradio", "media_assets/images/cheetah.jpg", "Remove the cheetah"),
 ]

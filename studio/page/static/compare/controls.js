@@ -14,7 +14,11 @@ export function menu(label, options, onChange, chosen = options[0][0]) {
 export const kindName = (kind) => (kind === null ? "All kinds" : kind || "no kind");
 
 export const kindMenu = (groups, onChange) =>
-  menu("Kind", groups.map((group) => [group, `${kindName(group.kind)} (${group.cases.toLocaleString()})`]), onChange);
+  menu(
+    "Kind",
+    groups.map((group) => [group, `${kindName(group.kind)} (${group.cases.toLocaleString()})`]),
+    onChange,
+  );
 
 /** `scale` is the largest in the column, so that it lines up. */
 export function figure(value, scale = value) {

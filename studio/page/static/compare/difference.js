@@ -2,7 +2,13 @@
 
 const [STILL_SIDE, CLIP_SIDE] = [1024, 384];
 const NOISE = 5; // levels of 255 that a preview's compression may account for
-const STOPS = [[0, 0, 4], [87, 16, 110], [188, 55, 84], [249, 142, 9], [252, 255, 164]];
+const STOPS = [
+  [0, 0, 4],
+  [87, 16, 110],
+  [188, 55, 84],
+  [249, 142, 9],
+  [252, 255, 164],
+];
 export const RAMP = `linear-gradient(90deg, ${STOPS.map((stop) => `rgb(${stop})`)})`;
 
 // By the square root, so that a faint change shows too.
@@ -13,7 +19,7 @@ const COLOURS = Array.from({ length: 256 }, (_, level) => {
 });
 
 const sizeOf = (media) => [media.videoWidth ?? media.naturalWidth, media.videoHeight ?? media.naturalHeight];
-const isReady = (media) => (media.readyState ?? 2) >= 2 && media.complete !== false && sizeOf(media)[0] > 0;
+const isReady = (media) => (media.complete ?? (media.readyState >= 2 && !media.seeking)) && sizeOf(media)[0] > 0;
 
 /** The largest difference of any channel, with `result` stretched over `source` and both on white. */
 export function drawDifference(canvas, source, result) {

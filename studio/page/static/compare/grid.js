@@ -68,7 +68,8 @@ export class Grid {
     if (asked !== this.#asked) return;
     this.#clear();
     this.#list.replaceChildren(...page.cases.map((shown) => this.#row(shown)));
-    if (!page.cases.length) this.#list.append(element("li", {}, note(page.failure?.message ?? "None is pictured here.")));
+    if (!page.cases.length)
+      this.#list.append(element("li", {}, note(page.failure?.message ?? "None is pictured here.")));
     const end = asked.start + page.cases.length;
     this.#place.textContent = `${asked.start + 1}–${end} of ${counted(page.total, "case")}`;
     this.#back.disabled = asked.start === 0;
@@ -89,7 +90,9 @@ export class Grid {
   }
 
   #tiles({ cells, target }) {
-    const pictured = (file) => file && { isClip: file.isClip, address: (large) => this.#source.address(file.id, large) };
+    const { address, poster } = this.#source;
+    const pictured = (file) =>
+      file && { ...file, address: (large) => address(file.id, large), poster: poster?.(file.id) };
     const tiles = cells.map((cell, index) => {
       const name = index ? this.#overview.methods[index].name : "Source (unchanged)";
       return { ...cell, ...pictured(cell.file), name, notes: cell.file ? this.#notes(cell) : [] };

@@ -18,7 +18,9 @@ function axis(means, metric, from, to) {
   const margin = (Math.max(...values) - Math.min(...values)) * 0.1 || 0.05;
   const [low, high] = [Math.min(...values) - margin, Math.max(...values) + margin];
   const rough = (high - low) / Math.max(2, Math.abs(to - from) / 80);
-  const step = [1, 2, 5, 10].map((factor) => factor * 10 ** Math.floor(Math.log10(rough))).find((size) => size >= rough);
+  const step = [1, 2, 5, 10]
+    .map((factor) => factor * 10 ** Math.floor(Math.log10(rough)))
+    .find((size) => size >= rough);
   const [first, last] = [Math.ceil(low / step), Math.floor(high / step)];
   const [start, end] = metric.higherIsBetter === false ? [to, from] : [from, to];
   const digits = Math.max(0, -Math.floor(Math.log10(step)));
@@ -34,7 +36,8 @@ export function plot(methods, group, across, up, width) {
   const [right, bottom] = [width - EDGE.right, HEIGHT - EDGE.bottom];
   const [x, y] = [axis(xs, across, EDGE.left, right), axis(ys, up, bottom, EDGE.top)];
   const line = (x1, y1, x2, y2, kind) => shape("line", { x1, y1, x2, y2, class: kind });
-  const text = (words, atX, atY, anchor, more) => shape("text", { x: atX, y: atY, "text-anchor": anchor, ...more }, words);
+  const text = (words, atX, atY, anchor, more) =>
+    shape("text", { x: atX, y: atY, "text-anchor": anchor, ...more }, words);
 
   const labels = [];
   const points = methods.map(({ name }, index) => {
@@ -74,7 +77,9 @@ export function plot(methods, group, across, up, width) {
       text(y.text(tick), EDGE.left - 8, y.at(tick) + 4, "end"),
     ]),
     text(`Keeps the source: ${across.label} →`, (EDGE.left + right) / 2, HEIGHT - 6, "middle"),
-    text(`Follows the instruction: ${up.label} →`, -(EDGE.top + bottom) / 2, 12, "middle", { transform: "rotate(-90)" }),
+    text(`Follows the instruction: ${up.label} →`, -(EDGE.top + bottom) / 2, 12, "middle", {
+      transform: "rotate(-90)",
+    }),
     ...points,
   );
 }

@@ -13,6 +13,10 @@ export function ranking(methods, { votes, rows }) {
     const record = element("small", {}, `${percent(low)} to ${percent(high)} · won ${wins} of ${games}`);
     return element("li", {}, methodName(methods, method), element("b", {}, percent(value)), range, record);
   };
-  const about = "The chance of being preferred to an average method, by the Bradley-Terry model, with its 95% interval.";
-  return [element("ol", { className: "ranking", ariaLabel: "Ranking" }, ...rows.map(item)), note(`${counted(votes, "blind vote")}. ${about}`)];
+  const about =
+    "The chance of being preferred to an average method, by the Bradley-Terry model, with its 95% interval.";
+  return [
+    element("ol", { className: "ranking", ariaLabel: "Ranking" }, ...rows.map(item)),
+    note(`${counted(votes, "blind vote")}. ${about}`),
+  ];
 }

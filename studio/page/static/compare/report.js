@@ -7,7 +7,9 @@ import { View } from "./view.js";
 
 const embedded = (id) => document.getElementById(id).textContent;
 const { overview, cases } = JSON.parse(embedded("data"));
-const sample = `Pictured here are ${cases.length} of the cases: half where the methods differ most, and half from all over. The scores cover all ${overview.count.toLocaleString()}.`;
+const sample =
+  `Pictured here are ${cases.length} of the cases: half where the methods differ most, and half from all over. ` +
+  `The scores cover all ${overview.count.toLocaleString()}.`;
 
 const source = {
   note: cases.length < overview.count ? sample : "",

@@ -33,7 +33,14 @@ export class Scores {
       this.#draw();
     };
     const metricMenu = (label, among, name) =>
-      among.length ? menu(label, among.map((one) => [one, one.label]), choose(name), this.#chosen[name]) : "";
+      among.length
+        ? menu(
+            label,
+            among.map((one) => [one, one.label]),
+            choose(name),
+            this.#chosen[name],
+          )
+        : "";
     const references = [[null, "Means"], ...methods.map(({ name }, index) => [index, `Difference from ${name}`])];
     const votes = overview.ranking.votes ? ranking(methods, overview.ranking) : invitation;
     const axes = [metricMenu("Up", following, "up"), metricMenu("Across", preserving, "across")];
@@ -44,7 +51,9 @@ export class Scores {
       card("By metric", tableMenus, this.#table),
       card("Following against preservation", axes, this.#plot),
       votes ? card("Preferred in blind votes", [], ...votes) : "",
-      groups.length > 1 && metrics.length ? card("By kind", [metricMenu("Metric", metrics, "metric")], this.#kinds) : "",
+      groups.length > 1 && metrics.length
+        ? card("By kind", [metricMenu("Metric", metrics, "metric")], this.#kinds)
+        : "",
       overview.unavailable.length ? card("Unavailable", [], this.#unavailable()) : "",
     );
     this.#draw();
@@ -64,12 +73,18 @@ export class Scores {
         ? `Ranges are 95% bootstrap intervals. ${marks}, by a paired interval that excludes zero.`
         : "There are too few scored cases for intervals.",
       "A refusal or failure is scored as the unchanged source, which wins at preservation.",
-      this.#overview.unreadable ? `${counted(this.#overview.unreadable, "case")} could not be read, and failed for all.` : "",
+      this.#overview.unreadable
+        ? `${counted(this.#overview.unreadable, "case")} could not be read, and failed for all.`
+        : "",
     ];
     const models = [...Map.groupBy(this.#overview.metrics, ({ model }) => model)]
       .filter(([model]) => model)
       .map(([model, metrics]) => `${labels(metrics)}: ${model}.`);
-    this.#table.replaceChildren(byMetric(this.#overview, group, against), note(remarks.join(" ")), note(models.join(" ")));
+    this.#table.replaceChildren(
+      byMetric(this.#overview, group, against),
+      note(remarks.join(" ")),
+      note(models.join(" ")),
+    );
     if (metric) this.#kinds.replaceChildren(byKind(this.#overview, metric, against));
     this.#drawPlot();
   }

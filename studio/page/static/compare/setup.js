@@ -125,6 +125,7 @@ export class Setup {
     about.textContent = `${batch.label}: ${counted(batch.length, "file")}, ${weight(bytesOf(batch))}`;
     const lists = batch.map(({ name }) => name).filter((name) => /^(?!results\.)[^/]+\.jsonl$/i.test(name));
     file.replaceChildren(...lists.sort().map((name) => element("option", { value: name }, name)));
+    file.append(element("option", { value: "" }, "Whatever the files hold"));
     fileRow.hidden = !lists.length;
   }
 
@@ -137,7 +138,11 @@ export class Setup {
 
   #showFolders() {
     const item = (folder) => {
-      const remove = element("button", { type: "button", className: "quiet", ariaLabel: "Leave this out" }, icon("close"));
+      const remove = element(
+        "button",
+        { type: "button", className: "quiet", ariaLabel: "Leave this out" },
+        icon("close"),
+      );
       remove.onclick = () => {
         this.#folders = this.#folders.filter((other) => other !== folder);
         this.#showFolders();
@@ -178,11 +183,21 @@ export class Setup {
       judge: judge.checked,
     };
     const added = this.#folders.filter(({ batch }) => batch);
-    const uploads = added.map(({ batch, input }) => [batch, (id) => task.folders.push({ name: input.value, upload: id })]);
+    const uploads = added.map(({ batch, input }) => [
+      batch,
+      (id) => task.folders.push({ name: input.value, upload: id }),
+    ]);
     if (task.origin === "files") uploads.push([this.#batch, (id) => (task.cases = id)]);
     // Nested, so that a failure at any point removes all that was sent.
-    const send = ([first, ...rest], watch) =>
-      first ? uploadBatch(first[0], (id) => (first[1](id), send(rest, watch)), watch) : this.#start(task);
+    const send = ([first, ...rest], watch) => {
+      if (!first) return this.#start(task);
+      const [batch, record] = first;
+      const use = (id) => {
+        record(id);
+        return send(rest, watch);
+      };
+      return uploadBatch(batch, use, watch);
+    };
     start.disabled = true;
     try {
       await this.#progress.run("Starting", (watch) => send(uploads, watch));

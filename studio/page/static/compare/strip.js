@@ -6,7 +6,7 @@ import { linkZoom } from "./zoom.js";
 
 /**
  * A source and its results side by side, zooming and playing as one.
- * A tile is `{ name, isClip, address(isLarge), notes }`, or `{ name, status, message }` where there is no result.
+ * A tile is `{ name, isClip, address(isLarge), poster, notes }` or, without a result, `{ name, status, message }`.
  */
 export class Strip {
   #shown = [];
@@ -22,7 +22,7 @@ export class Strip {
     linkZoom(row, [...row.querySelectorAll(".frame[tabindex]")], () => this.#sharpen());
     const videos = [...row.querySelectorAll("video")];
     if (videos.length) {
-      this.#playback = new Playback(videos, row, () => this.#draw());
+      this.#playback = new Playback(videos, row);
       this.element.append(this.#playback.element);
     }
   }
@@ -30,6 +30,7 @@ export class Strip {
   showDifferences(isOn) {
     this.#showsDifferences = isOn;
     this.element.classList.toggle("differences", isOn);
+    this.#playback?.setExact(isOn);
     this.#draw();
   }
 
@@ -45,7 +46,7 @@ export class Strip {
       return element("figure", {}, frame, caption);
     }
     const media = tile.isClip
-      ? element("video", { muted: true, loop: true, playsInline: true, preload: "auto" })
+      ? element("video", { muted: true, loop: true, playsInline: true, preload: "none", poster: tile.poster ?? "" })
       : element("img", { alt: "", draggable: false, loading: "lazy" });
     const canvas = this.#shown.length ? element("canvas") : null;
     const shown = { tile, media, canvas, isLarge: false };

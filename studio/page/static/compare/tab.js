@@ -21,6 +21,7 @@ export function mount(panel) {
   new CompareTab(panel);
 }
 
+const coverAddress = (id) => address(`compare/files/${id}/cover`);
 const ofVisit = (path) => `compare/${inVisit(path)}`;
 
 function tool(name, iconName, onclick, isLabelled = false) {
@@ -51,10 +52,12 @@ class CompareTab {
     this.#exporting.notice.element.before(this.#progress.element);
     this.#exporting.element.onclose = () => this.#progress.cancel();
 
-    const thumbnail = (name) => element("img", { src: address(`examples/${name}/thumbnail`), alt: "", loading: "lazy" });
+    const thumbnail = (name) =>
+      element("img", { src: address(`examples/${name}/thumbnail`), alt: "", loading: "lazy" });
     sample.append(...SAMPLE.map((name) => element("li", {}, thumbnail(name))));
     for (const button of panel.querySelectorAll("[data-example]")) {
-      button.onclick = () => this.#attempt(() => this.#start({ origin: "example", label: "Example", editors: USUAL_EDITORS }));
+      button.onclick = () =>
+        this.#attempt(() => this.#start({ origin: "example", label: "Example", editors: USUAL_EDITORS }));
     }
     onDroppedOrPasted(tab, async (_, transfer) => {
       const batch = await fromTransfer(transfer);
@@ -79,7 +82,10 @@ class CompareTab {
   async #start(task) {
     await ensureVisit();
     const started = this.#jobs.start(ofVisit("comparisons"), task);
-    this.#awaited = started.then(({ id }) => id, () => null);
+    this.#awaited = started.then(
+      ({ id }) => id,
+      () => null,
+    );
     await started;
     this.#parts.jobs.scrollIntoView({ block: "nearest" });
   }
@@ -104,13 +110,24 @@ class CompareTab {
 
   #cover(listing) {
     const { id, title, count, methods, at, cover, isFinished } = listing;
-    const src = cover && address(`compare/files/${cover}/cover`);
+    const src = cover && coverAddress(cover);
     const when = new Date(at * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-    const facts = [methods.slice(1).map(({ name }) => name).join(", "), `${counted(count, "case")} · ${isFinished ? when : "unfinished"}`];
+    const facts = [
+      methods
+        .slice(1)
+        .map(({ name }) => name)
+        .join(", "),
+      `${counted(count, "case")} · ${isFinished ? when : "unfinished"}`,
+    ];
     const picture = src ? element("img", { src, alt: "", loading: "lazy" }) : "";
     const caption = element("div", {}, element("b", {}, title), ...facts.map(note));
     const open = element("button", { className: "cover", onclick: () => this.#open(id) }, picture, caption);
-    return element("li", {}, open, tool(`Delete ${title}`, "trash", () => this.#delete(listing)));
+    return element(
+      "li",
+      {},
+      open,
+      tool(`Delete ${title}`, "trash", () => this.#delete(listing)),
+    );
   }
 
   #open(id) {
@@ -127,6 +144,7 @@ class CompareTab {
   #show(overview) {
     const source = {
       address: (id, large) => address(`compare/files/${id}?large=${large}`),
+      poster: coverAddress,
       async page({ kind, ...rest }) {
         const query = new URLSearchParams(kind === null ? rest : { kind, ...rest });
         const cases = await request(`compare/comparisons/${overview.id}/cases?${query}`);
@@ -147,7 +165,10 @@ class CompareTab {
       this.#setup.extend(overview);
     };
     const before = [tool("All comparisons", "previous", () => this.#goHome())];
-    const after = [tool("Add a method", "layers", extend, true), tool("Export", "download", () => this.#export(overview), true)];
+    const after = [
+      tool("Add a method", "layers", extend, true),
+      tool("Export", "download", () => this.#export(overview), true),
+    ];
     this.#place(new View(overview, views, { before, after }), overview.id);
   }
 
@@ -175,7 +196,9 @@ class CompareTab {
     this.#exporting.open(async () => {
       const name = this.#exporting.element.querySelector(":checked").value;
       await ensureVisit();
-      const made = await this.#progress.run("Exporting", (watch) => job(ofVisit(`comparisons/${id}/exports/${name}`), watch));
+      const made = await this.#progress.run("Exporting", (watch) =>
+        job(ofVisit(`comparisons/${id}/exports/${name}`), watch),
+      );
       element("a", { href: mediaAddress(made, "download"), download: "" }).click();
     });
   }

@@ -4,6 +4,8 @@ import { element } from "../dom.js";
 import { counted, preciseSpan } from "../format.js";
 import { figure, kindName, methodName } from "./controls.js";
 
+const ROUNDING = 1e-6; // of the metrics' own arithmetic
+
 const cell = (...children) => element("td", {}, ...children);
 const heading = (scope, ...children) => element("th", { scope }, ...children);
 const minor = (text) => element("small", {}, text);
@@ -17,7 +19,7 @@ function table(label, head, rows) {
 /** 1 if the whole interval of a difference is on the better side of zero, −1 if on the worse, and otherwise 0. */
 function verdict([, low, high], { higherIsBetter }) {
   if (low === null || higherIsBetter === null) return 0;
-  return (low > 0 ? 1 : high < 0 ? -1 : 0) * (higherIsBetter ? 1 : -1);
+  return (low > ROUNDING ? 1 : high < -ROUNDING ? -1 : 0) * (higherIsBetter ? 1 : -1);
 }
 
 /** A method's mean or, given `against`, its paired difference from that method. */
@@ -27,7 +29,7 @@ function score(metric, scores, method, against) {
   const scale = Math.max(...scores.means.map(([mean]) => Math.abs(mean)));
   const gaps = scores.gaps[method];
   const [value, low, high] = against === null ? scores.means[method] : gaps[against];
-  const interval = low === high ? "" : minor(`${figure(low, scale)} to ${figure(high, scale)}`);
+  const interval = high - low < ROUNDING ? "" : minor(`${figure(low, scale)} to ${figure(high, scale)}`);
   // Doing nothing wins at preservation, so there the baseline is no rival.
   const first = metric.measures === "following" ? 0 : 1;
   const rivals = gaps.filter((_, other) => other >= first && other !== method);

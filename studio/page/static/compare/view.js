@@ -11,11 +11,14 @@ export class View {
   /** `views` maps a name to a function that gives `{ element, dispose }`. `before` and `after` flank the heading. */
   constructor({ title, count, methods, seed }, views, { before = [], after = [] } = {}) {
     this.#views = views;
-    this.#buttons = Object.keys(views).map((name) =>
-      element("button", { onclick: () => this.show(name) }, name),
-    );
+    this.#buttons = Object.keys(views).map((name) => element("button", { onclick: () => this.show(name) }, name));
     const facts = `${counted(count, "case")} · ${counted(methods.length - 1, "method")} · seed ${seed}`;
-    const name = element("div", { className: "name" }, element("h2", { title }, title), element("span", { className: "subdued" }, facts));
+    const name = element(
+      "div",
+      { className: "name" },
+      element("h2", { title }, title),
+      element("span", { className: "subdued" }, facts),
+    );
     const switcher = element("nav", { className: "segments", ariaLabel: "Views" }, ...this.#buttons);
     const head = element("header", { className: "heading" }, ...before, name, switcher, ...after);
     this.element = element("div", { className: "comparison" }, head, this.#body);

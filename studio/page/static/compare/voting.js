@@ -5,7 +5,7 @@ import { note } from "./controls.js";
 import { differenceToggle } from "./grid.js";
 import { Strip } from "./strip.js";
 
-const CHOICES = { left: ["A is better", "a"], tie: ["About the same", "s"], right: ["B is better", "b"] };
+const CHOICES = { left: ["A is better", "a"], tie: ["Equal", "e"], right: ["B is better", "b"] };
 const SIDES = { source: "Source", left: "A", right: "B" };
 
 /** Tells this browser's votes from another's, so that it is asked about each pair once. */
@@ -26,7 +26,11 @@ export class Voting {
   #notice = new Notice();
   #question = element("h3");
   #stage = element("div");
-  #outcome = element("p", { className: "subdued", role: "status" }, "Which does what was asked, and changes nothing else?");
+  #outcome = element(
+    "p",
+    { className: "subdued", role: "status" },
+    "Which does what was asked, and changes nothing else?",
+  );
   #buttons = Object.entries(CHOICES).map(([choice, [text, key]]) => {
     const hint = element("kbd", { className: "for-mouse", ariaHidden: "true" }, key.toUpperCase());
     return element("button", { className: "large", disabled: true, onclick: () => this.#vote(choice) }, text, hint);
@@ -101,8 +105,12 @@ export class Voting {
     this.#stage.replaceChildren(strip.element);
     // No vote before the pictures are there to be seen.
     const arrived = (media) =>
-      new Promise((resolve) => ["load", "loadeddata", "error"].forEach((event) => media.addEventListener(event, resolve)));
-    const all = [...strip.element.querySelectorAll("img, video")].map((media) => Object.assign(media, { loading: "eager" }));
+      new Promise((resolve) =>
+        ["load", "loadeddata", "error"].forEach((event) => media.addEventListener(event, resolve)),
+      );
+    const all = [...strip.element.querySelectorAll("img, video")].map((media) =>
+      Object.assign(media, { loading: "eager", preload: "auto" }),
+    );
     Promise.all(all.map(arrived)).then(() => this.#offer(ballot));
   }
 
