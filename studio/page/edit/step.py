@@ -6,10 +6,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
-from engine.editors.base import Result
 from engine.editors.registry import DEFAULT
-from engine.geometry import Box, Selection
-from engine.media import frames_at
+from engine.geometry import Selection
 from engine.progress import Progress
 from studio import api
 from studio.page import previews
@@ -65,15 +63,5 @@ def run_step(visit: Visit, order: Order, progress: Progress) -> Json:
             "editor": result.provenance.editor,
             "seconds": seconds,
             "frame": frame,
-            "wipe": _telling_wipe(result, frame),
+            "wipe": previews.telling_wipe(result.region, frame, bool(result.chosen)),
         }
-
-
-def _telling_wipe(result: Result, frame: int) -> float:
-    """Where the slider starts, in percent: through a large object, and just short of text or any small change."""
-    [mask] = frames_at(result.region, [frame], (100, 100))
-    changed = Box.around(mask)
-    if not changed.area:
-        return 50
-    is_large = changed.width > (25 if result.chosen else 90)
-    return changed.left + 0.35 * changed.width if is_large else changed.left - 4
