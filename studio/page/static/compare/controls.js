@@ -44,3 +44,13 @@ export function methodName(methods, index) {
 }
 
 export const note = (text) => element("p", { className: "subdued small" }, text);
+
+/** Gives a function that runs work, and shows in `notice` why it failed. */
+export const reportingTo = (notice) => async (work) => {
+  notice.clear();
+  try {
+    await work();
+  } catch (failure) {
+    notice.show(failure);
+  }
+};

@@ -6,6 +6,7 @@ import { ProgressBar } from "../progress.js";
 import { Failure, request } from "../server.js";
 import { bytesOf, checkNotEmpty, onBatchPicked, uploadBatch } from "../uploads.js";
 import { discard, ensureVisit, mediaAddress, upload } from "../visit.js";
+import { reportingTo } from "./controls.js";
 
 export const USUAL_EDITORS = ["layers", "dreamve"];
 const BASELINE = "unchanged";
@@ -18,6 +19,7 @@ export class Setup {
   #parts;
   #start;
   #notice = new Notice();
+  #attempt = reportingTo(this.#notice);
   #progress = new ProgressBar();
   #origin;
   #picture = null;
@@ -82,15 +84,6 @@ export class Setup {
     judge.checked = earlier.metrics.some(({ key }) => key === "followed");
     this.#choose("earlier");
     form.scrollIntoView({ block: "nearest" });
-  }
-
-  async #attempt(work) {
-    this.#notice.clear();
-    try {
-      await work();
-    } catch (failure) {
-      this.#notice.show(failure);
-    }
   }
 
   #choose(origin) {

@@ -8,7 +8,7 @@ import { ProgressBar } from "../progress.js";
 import { address, job, request } from "../server.js";
 import { fromTransfer } from "../uploads.js";
 import { ensureVisit, inVisit, mediaAddress } from "../visit.js";
-import { note } from "./controls.js";
+import { note, reportingTo } from "./controls.js";
 import { Grid } from "./grid.js";
 import { Scores } from "./scores.js";
 import { Setup, USUAL_EDITORS } from "./setup.js";
@@ -38,6 +38,7 @@ class CompareTab {
   #view = null;
   #awaited = null; // the job that this page started last
   #notice = new Notice();
+  #attempt = reportingTo(this.#notice);
   #progress = new ProgressBar();
 
   constructor(panel) {
@@ -68,15 +69,6 @@ class CompareTab {
     const wanted = new URL(location).searchParams.get("comparison");
     if (wanted) this.#open(wanted);
     else this.#refresh();
-  }
-
-  async #attempt(work) {
-    this.#notice.clear();
-    try {
-      await work();
-    } catch (failure) {
-      this.#notice.show(failure);
-    }
   }
 
   async #start(task) {
