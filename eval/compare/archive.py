@@ -3,17 +3,16 @@
 import hashlib
 import json
 import shutil
-import sqlite3
-import threading
 from collections import deque
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, ReadWriteLock, Timeout
+from filelock import ReadWriteLock, Timeout
 
 from engine import workspace
+from engine.database import Database
 from engine.errors import UserError
 from engine.files import atomic
 from engine.media import read
@@ -71,30 +70,16 @@ def storable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-class Archive:
+class Archive(Database):
     """Any number of threads and processes can use it at once."""
 
     def __init__(self) -> None:
         self.folder = workspace.comparisons_folder().absolute()
-        self._database = self.folder / "archive.sqlite"
-        self._local = threading.local()
-
-    def rows(self, query: str, *values: object) -> list[sqlite3.Row]:
-        """Reading an archive that does not exist yet finds it empty, and creates nothing."""
-        if not self._database.exists():
-            return []
-        with self._connected() as connection:
-            return connection.execute(query, values).fetchall()
+        super().__init__(self.folder / "archive.sqlite", "the comparisons in", _SCHEMA, FORMAT, durable=False)
 
     def write(self, query: str, *values: object) -> None:
         with self._connected() as connection:
             connection.execute(query, values)
-
-    @contextmanager
-    def transaction(self) -> Iterator[sqlite3.Connection]:
-        with self._connected() as connection, connection:
-            connection.execute("BEGIN IMMEDIATE")
-            yield connection
 
     def recall(self, subject: str, key: str) -> Any:
         rows = self.rows("SELECT value FROM cache WHERE subject = ? AND key = ?", subject, key)
@@ -146,26 +131,3 @@ class Archive:
     def _lock(self) -> ReadWriteLock:
         self.folder.mkdir(parents=True, exist_ok=True)
         return ReadWriteLock(self.folder / "use.lock", is_singleton=False)
-
-    @contextmanager
-    def _connected(self) -> Iterator[sqlite3.Connection]:
-        try:
-            if not hasattr(self._local, "connection"):
-                self._local.connection = self._connect()
-            yield self._local.connection
-        except sqlite3.DatabaseError as error:
-            raise UserError(f"Cannot use the comparisons in {self._database}: {error}.") from None
-
-    def _connect(self) -> sqlite3.Connection:
-        self.folder.mkdir(parents=True, exist_ok=True)
-        connection = sqlite3.connect(self._database, timeout=120, isolation_level=None)
-        connection.row_factory = sqlite3.Row
-        with FileLock(self._database.with_suffix(".lock")):  # SQLite does not wait its turn to switch to WAL
-            version = connection.execute("PRAGMA user_version").fetchone()[0]
-            if version > FORMAT:
-                raise UserError(f"{self._database} was written by a newer release. Upgrade DreamVE Studio.")
-            if version == 0:
-                connection.execute("PRAGMA journal_mode = WAL")
-                connection.executescript(_SCHEMA)
-        connection.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL")
-        return connection

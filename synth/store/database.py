@@ -1,15 +1,8 @@
-"""The store's tables, and one connection to them for each thread."""
+"""The store's tables."""
 
-import shutil
-import sqlite3
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock
-
-from engine.errors import UserError
+from engine.database import Database
 
 FORMAT = 1
 # `status`, `reason` and `correction` follow from a pair's verdicts, and change in the same transaction.
@@ -49,46 +42,5 @@ COMMIT;
 """
 
 
-class Database:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._local = threading.local()
-
-    def rows(self, query: str, *values: object) -> list[sqlite3.Row]:
-        """Reading a store that does not exist yet finds it empty, and creates nothing."""
-        if not self.path.exists():
-            return []
-        with self._connected() as connection:
-            return connection.execute(query, values).fetchall()
-
-    @contextmanager
-    def transaction(self) -> Iterator[sqlite3.Connection]:
-        """One writer at a time. When the block ends, its changes are on the disk."""
-        with self._connected() as connection, connection:
-            connection.execute("BEGIN IMMEDIATE")
-            yield connection
-
-    @contextmanager
-    def _connected(self) -> Iterator[sqlite3.Connection]:
-        try:
-            if not hasattr(self._local, "connection"):
-                self._local.connection = self._connect()
-            yield self._local.connection
-        except sqlite3.DatabaseError as error:
-            is_full = shutil.disk_usage(self.path.parent).free < 1 << 20  # SQLite may only say "disk I/O error"
-            cause = "the disk is full. Free some space, then try again" if is_full else error
-            raise UserError(f"Cannot use the pair store {self.path}: {cause}.") from None
-
-    def _connect(self) -> sqlite3.Connection:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        connection = sqlite3.connect(self.path, timeout=120, isolation_level=None)
-        connection.row_factory = sqlite3.Row
-        with FileLock(self.path.with_suffix(".lock")):  # SQLite does not wait its turn to switch to WAL
-            version = connection.execute("PRAGMA user_version").fetchone()[0]
-            if version > FORMAT:
-                raise UserError(f"{self.path} was written by a newer release. Upgrade DreamVE Studio.")
-            if version == 0:
-                connection.execute("PRAGMA journal_mode = WAL")
-                connection.executescript(_SCHEMA)
-        connection.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL")
-        return connection
+def open_database(path: Path) -> Database:
+    return Database(path, "the pair store", _SCHEMA, FORMAT)

@@ -15,7 +15,7 @@ from pathlib import Path
 from engine import workspace
 from engine.errors import UserError
 from synth.pair import Pair
-from synth.store.database import Database
+from synth.store.database import open_database
 from synth.store.packing import pack, writing
 from synth.store.records import Description, Entry, Files, Query, Score, Stats, StoredPair
 from synth.store.scratch import scratch_folder
@@ -32,7 +32,7 @@ class Store:
     def __init__(self, folder: Path | None = None) -> None:
         self.folder = (folder or workspace.pairs_folder()).absolute()
         self.media = self.folder / "media"  # holds nothing else, so it can be served
-        self.database = Database(self.folder / "store.sqlite")
+        self.database = open_database(self.folder / "store.sqlite")
 
     def datasets(self) -> list["Dataset"]:
         return [Dataset(self, *row) for row in self.database.rows("SELECT id, name FROM datasets ORDER BY name")]

@@ -65,14 +65,14 @@ def test_reading_creates_nothing_and_a_wrong_name_lists_the_right_ones(workspace
 
 
 def test_a_newer_or_damaged_store_is_refused():
-    path = Store().create("set").store.database.path
+    path = Store().create("set").store.database.file
     with closing(sqlite3.connect(path)) as database:
         database.execute("PRAGMA user_version = 99")
     with pytest.raises(UserError, match="newer release"):
         Store().datasets()
     other = Store(path.parent / "other")
     other.folder.mkdir()
-    other.database.path.write_text("not a database" * 20)
+    other.database.file.write_text("not a database" * 20)
     with pytest.raises(UserError, match="Cannot use the pair store"):
         other.datasets()
 
