@@ -55,7 +55,6 @@ class Database:
             if version == 0:
                 connection.execute("PRAGMA journal_mode = WAL")
                 connection.executescript(self._schema)
-        connection.executescript(
-            f"PRAGMA foreign_keys = ON; PRAGMA synchronous = {'FULL' if self._durable else 'NORMAL'}"
-        )
+        connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'NORMAL'}")
         return connection

@@ -44,12 +44,6 @@ class Pinned:
         return hashlib.sha256(ascii(facts).encode()).hexdigest()
 
 
-class _Frozen(DreamVE):
-    def __init__(self, run: str, copy: Path) -> None:
-        super().__init__(run)
-        self._path = copy
-
-
 def checked_name(name: str) -> str:
     """The editor's name as the registry spells it. A wrong one is refused."""
     find_editor(name)
@@ -74,7 +68,7 @@ def pinned(name: str) -> Iterator[Pinned]:
         copy = checkpoint.with_name(f"{_COPY}{os.getpid()}")
         try:
             shutil.copy2(checkpoint, copy)
-            yield Pinned(name, _Frozen(run, copy), _digest([copy]))
+            yield Pinned(name, DreamVE(run, copy), _digest([copy]))
         finally:
             copy.unlink(missing_ok=True)
 

@@ -37,9 +37,9 @@ SECONDS_BETWEEN_PAINTINGS = 2.0
 
 
 class DreamVE:
-    def __init__(self, run: str | None = None) -> None:
+    def __init__(self, run: str | None = None, checkpoint: Path | None = None) -> None:
         self._name = f"dreamve:{run}" if run else "dreamve"
-        self._path = workspace.run_checkpoint(run) if run else SHIPPED
+        self._path = checkpoint or (workspace.run_checkpoint(run) if run else SHIPPED)
 
     def edit(self, request: Request, progress: Progress) -> Result:
         steps = requested_steps(request.instruction)
