@@ -1,5 +1,7 @@
 """From a box or clicks to an object's mask."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
@@ -38,21 +40,27 @@ def _outline(look: Look, view: CloseUp, sighting: Sighting, contents: bool) -> M
     return mask
 
 
-def outline_neighbours(look: Look, mask: Mask) -> Mask:
-    """The other objects close to `mask`, but for those that it rests on or hides, which go on behind it."""
+class Neighbours(NamedTuple):
+    every: Mask
+    apart: Mask  # without those that the object hides, which go on behind it
+
+
+def outline_neighbours(look: Look, mask: Mask) -> Neighbours:
+    """The other objects close to `mask`, but for those that it rests on."""
     own = Box.around(mask)
     near = own.grown(0.6 * own.area**0.5)
     others = [s for s in look.everything() if s.box.meet(near).area and not things.is_a(s.label, "surface")]
     boxes = [sighting.box for sighting in others if sighting.box.iou(own) < 0.6][:MOST_NEIGHBOURS]
-    found = np.zeros_like(mask)
+    every = apart = np.zeros_like(mask)
     if boxes:
         view = CloseUp(look.frame)
         for other in (cv2.subtract(_filling(view, box), mask) for box in boxes):
+            every = cv2.max(every, other)
             points = cv2.findNonZero(other >> 7)
             hull = other if points is None else cv2.fillConvexPoly(other.copy(), cv2.convexHull(points), 255)
             if cv2.countNonZero(cv2.min(hull, mask)) < 0.2 * cv2.countNonZero(mask):
-                found = cv2.max(found, other)
-    return found
+                apart = cv2.max(apart, other)
+    return Neighbours(every, apart)
 
 
 def outline_selection(look: Look, selection: Selection, noun: str | None) -> Mask:

@@ -31,11 +31,11 @@ class Drawing:
         self._plan, self._size, self._is_still = plan, media.size, media.is_still
         self.has_alpha = media.has_alpha or plan.transparent
         self._tones = {track: None if media.is_still else _steady_tone(footage, track) for track in plan.tracks}
-        others = None
+        others = apart = None
         if media.is_still and plan.vacates and plan.tracks:
-            others = outline_neighbours(footage.look(0), np.max([track[0] for track in plan.tracks], axis=0))
+            others, apart = outline_neighbours(footage.look(0), np.max([track[0] for track in plan.tracks], axis=0))
         self._holes = holes = _holes(footage, plan, others, progress)
-        self._behind: Callable[[int, Frame], Frame] = lambda index, frame: fill(frame, holes[index], seed, others)
+        self._behind: Callable[[int, Frame], Frame] = lambda index, frame: fill(frame, holes[index], seed, apart)
         if len(holes) and not media.is_still:
             self._behind = Plates(media, footage, holes, seed, progress).behind
 
