@@ -1,6 +1,7 @@
 """Adding files and folders to the library."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
@@ -80,15 +81,20 @@ def _is_media(path: Path) -> bool:
 
 
 def _listed(files: list[Path], folder: Path, coco_file: Path, intake: Intake) -> list[tuple[Path, CocoPhoto | None]]:
-    """Match entries to files by path, or by a name that only one file has. Nothing outside `folder` is opened."""
+    """Match entries to files by path, or by a name that only one of each has. Nothing outside `folder` is opened."""
     by_path = {path.relative_to(folder).as_posix().lower(): path for path in files}
     by_name: dict[str, Path | None] = {}
     for path in files:
         by_name[path.name.lower()] = None if path.name.lower() in by_name else path
     work: list[tuple[Path, CocoPhoto | None]] = []
-    for entry in read_coco(coco_file):
+    entries = read_coco(coco_file)
+    namesakes = Counter(name.name for name in {PurePosixPath(entry.file_name.lower()) for entry in entries})
+    for entry in entries:
         name = PurePosixPath(entry.file_name.lower())
-        if match := by_path.get(str(name)) or by_name.get(name.name):
+        named = by_name.get(name.name)
+        if named and namesakes[name.name] > 1 and not named.absolute().as_posix().lower().endswith(f"/{name}"):
+            named = None  # the masks of another folder's photo
+        if match := by_path.get(str(name)) or named:
             work.append((match, entry))
         else:
             intake.problems.append(f"{entry.file_name}: listed, but not in the folder")

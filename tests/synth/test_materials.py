@@ -54,6 +54,15 @@ def test_windows_paths_and_letter_case_do_not_matter(add):
     assert add(lambda coco: coco["images"][0].update(file_name="C:\\data\\0.PNG")).photos == 6
 
 
+def test_a_photo_does_not_get_the_masks_of_its_namesake_in_another_folder(add):
+    def change(coco):
+        coco["images"][0]["file_name"], coco["images"][1]["file_name"] = "others/1.png", "photos/1.png"
+
+    intake = add(change)
+    assert intake.problems == ["others/1.png: listed, but not in the folder"]
+    assert (Library().photos()[0].file_name, Library().photos()[0].present) == ("1.png", ("ball", "book"))
+
+
 def test_a_photo_that_was_shrunk_after_annotation_keeps_its_masks(add, tmp_path):
     Image.open(tmp_path / "photos/0.png").resize((80, 60)).save(tmp_path / "photos/0.png")
     add()
