@@ -35,7 +35,7 @@ def psnr_outside(source: Sample, result: Sample, region: Sample | None) -> float
         raise Undefined("needs the edit's region")
     error = count = 0
     for before, after, mask in in_step(source.frames, result.frames, region.frames):
-        outside = (np.atleast_3d(mask)[..., 0] == 0).view(np.uint8)
+        outside = cv2.inRange(mask, (0, 0, 0), (0, 0, 0)) if mask.ndim == 3 else (mask == 0).view(np.uint8)
         error += round(cv2.norm(before, after, cv2.NORM_L2SQR, outside))
         count += 3 * cv2.countNonZero(outside)
     if not count:

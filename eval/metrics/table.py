@@ -23,7 +23,9 @@ class Metric:
 
 METRICS = {
     "ms_ssim": Metric("MS-SSIM", True, "preservation", "Structure shared with the source; 1 is identical"),
-    "psnr_outside": Metric("PSNR outside", True, "preservation", "Decibels outside the region; 60 is identical"),
+    "psnr_outside": Metric(
+        "PSNR outside", True, "preservation", "Decibels outside the region; 60 is identical", revision=2
+    ),
     "clip_i": Metric("CLIP-I", True, "preservation", "Likeness to the source; 1 is identical", "clip"),
     "dino": Metric("DINO", True, "preservation", "Likeness to the source; 1 is identical", "image_embedder"),
     "clip_t": Metric("CLIP-T", True, "following", "Agreement with the target caption", "clip", True),

@@ -49,6 +49,8 @@ def test_psnr_is_scikit_images_outside_the_region():
     expected = peak_signal_noise_ratio(before[region == 0], after[region == 0])
     assert score("psnr_outside", [before], [after], region=[region]).value == pytest.approx(expected)
     assert score("psnr_outside", [before], [after], region=[np.dstack([region] * 3)]).value == pytest.approx(expected)
+    green = region[..., None] * np.uint8([0, 1, 0])
+    assert score("psnr_outside", [before], [after], region=[green]).value == pytest.approx(expected)
     assert score("psnr_outside", [before], [before], region=[region]).value == 60
     assert "whole picture" in score("psnr_outside", [before], [after], region=[region | 1]).reason
 
