@@ -138,7 +138,10 @@ def _take_up(folder: Path, recipe: Recipe, count: int, shard_size: int | None, s
             or shard_size not in (None, before.shard_size)
         ):
             raise UserError(f"{folder} holds shards of another seed, mix or shard size. Name another folder.")
-        job = before.model_copy(update={"count": max(count, before.count)})
+        # The shards that are there keep their pairs. What a larger job never reached is not owed.
+        last_first = reversed(range(-(-before.count // before.shard_size)))
+        reached = next((n + 1 for n in last_first if (folder / shard_name(n, recipe.clips)).exists()), 0)
+        job = before.model_copy(update={"count": max(count, min(before.count, reached * before.shard_size))})
         if job.count > before.count and before.count % job.shard_size:  # the last shard was short, and grows
             (folder / shard_name(before.count // job.shard_size, recipe.clips)).unlink(missing_ok=True)
     job.failed = {n: lost for n, lost in job.failed.items() if (folder / shard_name(n, recipe.clips)).exists()}

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from engine.errors import UserError
+from engine.errors import Cancelled, UserError
+from engine.progress import Progress
 from synth.exchange.importing import import_pairs
 from synth.making.recipes import CollageRecipe
 from synth.making.shards import make_shards
@@ -49,6 +50,17 @@ def test_a_killed_job_resumes_and_a_larger_count_adds_to_it(tmp_path):
     for other in ({"recipe": replace(recipe, series="other")}, {"recipe": recipe, "shard_size": 4}):
         with pytest.raises(UserError, match="another seed"):
             make_shards(folder, count=10, **other)
+
+
+def test_a_smaller_count_does_not_finish_a_larger_job_that_was_stopped(tmp_path):
+    recipe, folder = DrawnRecipe(tmp_path), tmp_path / "out"
+    progress = Progress(lambda update: update.done == 1 and progress.cancel())
+    with pytest.raises(Cancelled):
+        make_shards(folder, recipe, 30, 2, workers=1, progress=progress)
+    smaller, smallest = (make_shards(folder, recipe, count, workers=1) for count in (5, 1))
+    assert (smaller.added + smaller.known, smallest.added) == (5, 0)
+    make_shards(folder, recipe, 7, workers=1)
+    assert_holds(folder, range(7))
 
 
 def test_a_failed_pair_is_left_out_and_still_counted_next_time(tmp_path):
