@@ -63,5 +63,5 @@ def _recipe(kinds: str | None, seed: int, clips: bool, progress: "Progress") -> 
     mix = None if kinds is None else mix_of(kinds)
     library = library_or_starter(progress)
     if library.path != Library().path:
-        complain("Using the starter materials. To use your own: dreamve materials add FOLDER")
+        complain("Using the starter materials until the library has a photo or clip: dreamve materials add FOLDER")
     return CollageRecipe.of(library, mix, seed, clips)
