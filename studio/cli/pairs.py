@@ -38,6 +38,8 @@ def import_(dataset: str, path: Path) -> None:
 
     with progress_bar() as progress:
         tally = import_pairs(Store(), dataset, path, progress)
+    for line in tally.passed_over:
+        complain(line)
     cases = f" {tally.without_target:,} have no target: they are cases to edit." if tally.without_target else ""
     layouts = f" ({', '.join(sorted(tally.layouts))})" if tally.layouts else ""
     finish(tally, f"Imported {pairs_in_words(tally.added)}{layouts} into {dataset}", cases)

@@ -31,6 +31,7 @@ class Found:
     tables: list[tuple[Table, Columns]] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)  # files that could not be read
     others: list[str] = field(default_factory=list)  # why files were taken for something else
+    passed_over: list[str] = field(default_factory=list)  # those of them that lie beside a table of their kind
 
 
 def discover(path: Path, progress: Progress) -> Found:
@@ -54,7 +55,7 @@ def _reader(path: Path) -> Callable[[Path], Table] | None:
 
 
 def _search(folder: Path, depth: int, found: Found, progress: Progress) -> None:
-    before = len(found.tables)
+    before, others = len(found.tables), {}
     paths = sorted(path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX")))
     for path in paths:
         if (reader := _reader(path)) and path.is_file():
@@ -64,6 +65,10 @@ def _search(folder: Path, depth: int, found: Found, progress: Progress) -> None:
             except UserError as error:
                 is_other = isinstance(error, NotPairs) and path.stem.lower() != "metadata"
                 (found.others if is_other else found.problems).append(str(error))
+                if is_other:
+                    others[path] = str(error)
+    suffixes = {table.path.suffix.lower() for table, _ in found.tables[before:]}
+    found.passed_over += [why for path, why in others.items() if path.suffix.lower() in suffixes]
     if len(found.tables) == before and (table := read_folders(folder)):
         found.tables.append(_recognised(table))
     if len(found.tables) == before and depth:

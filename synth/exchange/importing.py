@@ -29,6 +29,7 @@ from synth.store.packing import CannotWrite, entry_of, write_side, writing
 class Imported(Tally):
     layouts: set[str] = field(default_factory=set)
     without_target: int = 0  # of those added
+    passed_over: list[str] = field(default_factory=list)  # files that may be a split with a mistyped header
 
 
 @dataclass(frozen=True)
@@ -39,15 +40,28 @@ class _Job:
     columns: Columns
     bases: tuple[Path, ...]  # the folders that its paths may start from
 
+    @property
+    def name(self) -> str:
+        """What another tool would name this row's result after. May be empty."""
+        cells, source = self.row.cells, first_filled(self.row.cells, self.columns.source)
+        if "img_id" in cells:  # MagicBrush
+            return f"{cells['img_id']}_{cells.get('turn_index', 1)}"
+        return self.row.name or (PureWindowsPath(source).stem if isinstance(source, str) else "")
+
     def layout_of(self, frames: int) -> str:
         return "videofolder" if self.layout == "imagefolder" and frames > 1 else self.layout
 
 
-def import_pairs(store: Store, name: str, path: Path, progress: Progress | None = None) -> Imported:
-    """A row that cannot be used is reported by its number, and the rest go on."""
+def import_pairs(
+    store: Store, name: str, path: Path, progress: Progress | None = None, row_names: dict[str, str] | None = None
+) -> Imported:
+    """A row that cannot be used is reported by its number, and the rest go on.
+
+    `row_names` is filled with what the layout calls each pair, by the pair's digest.
+    """
     progress, dataset = progress or Progress(), store.find(name)
     found = discover(path, progress)
-    tally = Imported()
+    tally = Imported(passed_over=[f"Passed over a file: {why}" for why in found.passed_over])
     for problem in found.problems:
         tally.fail(problem)
     jobs = (job for table, columns in found.tables for job in _jobs(table, columns, path))
@@ -59,6 +73,8 @@ def import_pairs(store: Store, name: str, path: Path, progress: Progress | None 
                 if isinstance(entry, str):
                     tally.fail(f"{job.label}, {job.row.place}: {entry.rstrip('.')}.")
                     continue
+                if row_names is not None:
+                    row_names.setdefault(entry.digest, job.name)
                 tally.layouts.add(job.layout_of(entry.frames))
                 tally.added += is_new
                 tally.known += not is_new

@@ -18,6 +18,7 @@ class Row:
     place: str  # where its user would look for it: "row 7"
     cells: Mapping[str, Any] = field(default_factory=dict)  # media is a path, bytes, or {"bytes", "path"}
     fault: str = ""
+    name: str = ""  # where the container names it, as a shard does
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import json
 import tarfile
 import zlib
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import groupby, islice
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, cast
@@ -57,7 +58,7 @@ def _rows(path: Path, with_media: bool) -> Iterator[Row]:
     try:
         with tarfile.open(path) as shard:
             for key, members in groupby(filter(_is_part, shard), lambda member: _split(member)[0]):
-                yield _sample(shard, f"sample {key}", members, with_media)
+                yield replace(_sample(shard, f"sample {key}", members, with_media), name=PurePosixPath(key).name)
             shard.fileobj.seek(shard.offset)
             if shard.fileobj.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):  # tarfile stops at damage silently
                 raise EOFError

@@ -322,3 +322,12 @@ def test_a_killed_import_finishes_when_run_again_from_anywhere(folder, tmp_path)
     assert python(KILLED, folder).wait() == -signal.SIGKILL
     assert Store().dataset("set").count() < 20
     assert [pair.instruction for pair in imported(folder.rename(tmp_path / "moved"))] == texts
+
+
+def test_a_split_with_a_mistyped_header_is_named(tmp_path):
+    Image.new("RGB", (8, 8)).save(tmp_path / "a.png")
+    (tmp_path / "train.csv").write_text("source,instruction\na.png,go\n")
+    (tmp_path / "test.csv").write_text("source,instrucion\na.png,stop\n")
+    (tmp_path / "dataset_info.json").write_text('{"name": "mine"}')
+    tally = import_pairs(Store(), "mine", tmp_path)
+    assert (tally.added, tally.failed, ["test.csv" in line for line in tally.passed_over]) == (1, 0, [True])

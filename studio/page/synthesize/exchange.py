@@ -41,7 +41,8 @@ class ImportPairs(SynthesisTask):
         shutil.rmtree(folder)
         layouts = f" ({', '.join(sorted(tally.layouts))})" if tally.layouts else ""
         summary = f"Imported {pairs_in_words(tally.added)}{layouts}; {tally.known:,} already there"
-        return finished(run, f"{summary}, {tally.failed:,} failed.", tally.problems)
+        passed = f" Files passed over: {len(tally.passed_over):,}." if tally.passed_over else ""
+        return finished(run, f"{summary}, {tally.failed:,} failed.{passed}", tally.passed_over + tally.problems)
 
 
 class ExportPairs(SynthesisTask):
