@@ -145,7 +145,7 @@ class FolderMethod:
                     self._files[case_id.casefold()].append(path)
 
     def check_covers(self, case_ids: list[str]) -> None:
-        if case_ids and not any(case_id.casefold() in self._files.keys() | self._log.keys() for case_id in case_ids):
+        if case_ids and (self._files.keys() | self._log.keys()).isdisjoint(map(str.casefold, case_ids)):
             raise UserError(
                 f"The results of {self.name} match none of the cases. Name each by its case's id, "
                 f"such as {storable(case_ids[0])}.png."

@@ -12,6 +12,7 @@ from rich.text import Text
 
 from engine.errors import UserError
 from studio.cli.console import complain, progress_bar
+from studio.cli.scoring import metric_keys
 
 if TYPE_CHECKING:
     from engine.progress import Progress
@@ -47,14 +48,17 @@ def compare(
     from eval.compare import tables
     from eval.compare.running import Plan, run_comparison
     from studio.page.compare.report import write_report
+    from synth.exchange.discovery import discover
 
-    methods = _methods(editor or [], results or [])
+    metrics, methods = metric_keys(metric), _methods(editor or [], results or [])
     with progress_bar() as progress:
         with _cases(cases, limit, progress) as found:
             inputs = [Path(cases), *(path for case in found if isinstance(case, Case) for path in case.files)]
+            if cases and Path(cases).is_dir() and output.resolve().is_relative_to(Path(cases).resolve()):
+                inputs += [table.path for table, _ in discover(Path(cases), progress).tables]
             _check_output(output, [REPORT, *tables.WRITERS, *[REEL] * reel], inputs)
             title = Path(cases).resolve().name if Path(cases).exists() else cases
-            comparison = run_comparison(Plan(title, found, methods, seed, metric), progress)
+            comparison = run_comparison(Plan(title, found, methods, seed, metrics), progress)
         for name, write in tables.WRITERS.items():
             write(comparison, output / name)
         write_report(comparison, output / REPORT, progress, pictures)

@@ -16,7 +16,7 @@ Metrics = Annotated[
 Judged = Annotated[bool, typer.Option("--judge", help="Also ask the judge: was it followed, are there artefacts?")]
 
 
-def _keys(metrics: list[str] | None, judged: bool) -> list[str]:
+def metric_keys(metrics: list[str] | None, judged: bool = False) -> list[str]:
     from eval.metrics.table import DEFAULT_METRICS, JUDGE_METRICS, chosen
 
     typed = [key.strip().lower().replace("-", "_") for text in metrics or [] for key in text.split(",") if key.strip()]
@@ -39,7 +39,7 @@ def score(
     from engine.media import read
     from eval.scoring import METRICS, score_results
 
-    keys = _keys(metrics, judged)
+    keys = metric_keys(metrics, judged)
     with progress_bar() as progress:
         scored = score_results(
             read(source),
@@ -80,7 +80,7 @@ def score_pairs(
     from synth.scoring import score_dataset
     from synth.store import Store
 
-    keys, found = _keys(metrics, judged), Store().dataset(dataset)
+    keys, found = metric_keys(metrics, judged), Store().dataset(dataset)
     with progress_bar() as progress:
         tally = score_dataset(found, keys, again, progress)
     for (key, reason), count in tally.gaps.items():

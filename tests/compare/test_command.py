@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 from engine.errors import UserError
 from engine.media import frames_at, read
 from studio.cli import app
+from synth.exchange.exporting import export_pairs
 from synth.exchange.importing import import_pairs
 from synth.store import Decision, Store, Verdict
 from tests.compare.fakes import METRICS, refuse, write_cases
@@ -108,6 +109,42 @@ def test_a_stored_dataset_gives_an_even_sample_without_rejected_pairs(editors, c
     assert editors["layers"].instructions == ["edit 1", "edit 3", "edit 5"]
 
 
+@pytest.mark.parametrize(("layout", "end"), [("imagefolder", ""), ("webdataset", ""), ("magicbrush", "_1")])
+def test_the_cases_of_an_export_with_gaps_meet_their_own_results(editors, cases, tmp_path, layout, end):
+    plain = cases.with_name("plain.csv")
+    plain.write_text("source,instruction,target\n" + "".join(f"{n}.png,go,{n}-true.png\n" for n in range(3)))
+    import_pairs(Store(), "mine", plain)
+    dataset = Store().dataset("mine")
+    (tmp_path / "theirs").mkdir()
+    for pair in dataset.page()[1:]:
+        dataset.annotate(pair.id, verdicts=[Verdict(annotator="ann", decision=Decision.ACCEPT)])
+        (tmp_path / "theirs" / f"{pair.number:08}{end}.png").write_bytes(pair.files.target.read_bytes())
+    export_pairs(dataset, tmp_path / "export", layout)
+    run(tmp_path / "export", "--results", tmp_path / "theirs", "-o", tmp_path / "out")
+    scores = [row for row in rows(tmp_path / "out" / "scores.csv") if row["method"] == "theirs"]
+    assert [(row["id"], float(row["target_distance"])) for row in scores] == [(f"{n:08}{end}", 0) for n in (1, 2)]
+
+
+def test_a_json_list_with_a_case_on_each_line_gives_them_all(editors, cases, tmp_path):
+    listed = cases.with_suffix(".json")
+    listed.write_text("[\n" + ",\n".join(cases.read_text().splitlines()[:3]) + "\n]\n")
+    run(listed, "--editor", "layers", "-o", tmp_path)
+    assert editors["layers"].instructions == ["edit 0", "edit 1", "edit 2"]
+
+
+def test_metrics_are_spelled_as_for_score_and_any_count_of_pictures_will_do(editors, cases, tmp_path):
+    result = run(cases, "--editor", "layers", "--metric", "PSNR-outside,flicker", "--pictures", 10**20, "-o", tmp_path)
+    assert "PSNR outside" in result.stdout and "Unavailable: Flicker" in result.stdout
+
+
+def test_a_manifest_found_in_a_folder_is_not_overwritten(editors, cases):
+    manifest = cases.with_name("table.csv")
+    manifest.write_text("source,instruction\n0.png,go\n")
+    with pytest.raises(UserError, match="overwrite an input"):
+        run(cases.parent, "--editor", "layers", "-o", cases.parent)
+    assert manifest.read_text() == "source,instruction\n0.png,go\n"
+
+
 def test_mistakes_get_one_line_and_lose_nothing(editors, cases, tmp_path):
     with pytest.raises(UserError, match="no file, folder or dataset named 'nowhere'"):
         run("nowhere", "--editor", "layers", "-o", tmp_path)
@@ -117,6 +154,8 @@ def test_mistakes_get_one_line_and_lose_nothing(editors, cases, tmp_path):
     manifest.write_text("source,instruction\n0.png,go\n")
     with pytest.raises(UserError, match="overwrite an input"):
         run(manifest, "--editor", "layers", "-o", cases.parent)
+    with pytest.raises(UserError, match="Give a manifest"):
+        run(cases.with_name("0.png"), "--editor", "layers", "-o", tmp_path)
     cases.write_text("source;instruction\n")
     with pytest.raises(UserError, match="has no cases"):
         run(cases, "--editor", "layers", "-o", tmp_path)

@@ -30,7 +30,8 @@ def open_tab(studio):
 
 def test_a_folder_of_cases_is_run_extended_and_exported(studio, editors, tmp_path):
     outside = {"source": str(fakes.write_cases(tmp_path / "private", 1).with_name("0.png"))}
-    cases = fakes.write_cases(tmp_path / "cases", 12, c0={"instruction": "<img src=x> go"}, c11=outside)
+    namesake = {"id": "c0_0"}  # which the first folder's c0.png must not answer to
+    cases = fakes.write_cases(tmp_path / "cases", 12, c0={"instruction": "<img src=x> go"}, c5=namesake, c11=outside)
     editors["layers"].quirks = {"edit 1": fakes.refuse}
     page = open_tab(studio)
     expect(page.get_by_role("button", name="Try an example").first).to_be_visible()

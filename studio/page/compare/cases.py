@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -20,6 +20,7 @@ from synth.store import Dataset, Query, Status, Store, StoredPair
 
 Cases = Sequence[Case | BadRow]
 _ID_COLUMNS = ("id", "key", "idx")  # a manifest's, GEdit-Bench's and Emu Edit's
+_LINES = (".jsonl", ".ndjson", ".txt", "")  # how a file that was meant as JSON Lines ends
 
 
 def sampled(cases: Cases, limit: int | None) -> Cases:
@@ -35,19 +36,21 @@ def cases_at(path: Path, limit: int | None, progress: Progress, within: Path | N
     if not is_layout:
         try:
             cases = read_cases(path)
+            if path.suffix.lower() == ".json" and isinstance(cases[0], BadRow):
+                raise UserError(cases[0].message)  # a JSON list, whose last line alone reads as a case
         except UserError as error:
             fault = error
         else:
             yield [_confined(case, within) if within else case for case in sampled(cases, limit)]
             return
     with Store().scratch() as scratch:
-        store = Store(scratch)
+        store, row_names = Store(scratch), dict[str, str]()
         try:
-            problems = import_pairs(store, "cases", path, progress).problems
+            problems = import_pairs(store, "cases", path, progress, row_names).problems
         except UserError as error:
-            raise (fault if fault and path.suffix.lower() != ".json" else error) from None
+            raise (fault if fault and path.suffix.lower() in _LINES else error) from None
         dataset = store.find("cases")
-        imported = cases_of(dataset, None if problems else limit) if dataset else []
+        imported = cases_of(dataset, None if problems else limit, row_names) if dataset else []
         yield sampled([*imported, *(BadRow("", problem) for problem in problems)], limit)
 
 
@@ -62,7 +65,7 @@ def _confined(case: Case | BadRow, folder: Path) -> Case | BadRow:
     return case
 
 
-def cases_of(dataset: Dataset, limit: int | None) -> Cases:
+def cases_of(dataset: Dataset, limit: int | None, row_names: Mapping[str, str] | None = None) -> Cases:
     """Rejected pairs are left out. A benchmark's cases keep their own ids, which other tools name results by."""
     count = dataset.count() - dataset.count(Query(Status.REJECTED))
     if not count:
@@ -70,10 +73,10 @@ def cases_of(dataset: Dataset, limit: int | None) -> Cases:
     check_count(min(count, limit or count))
     wanted, own_ids, chosen = set(evenly_spaced(count, limit or count)), Counter[str](), []
     for place, pair in enumerate(pair for pair in dataset.pairs() if pair.status != Status.REJECTED):
-        if own_id := _own_id(pair):
+        if own_id := _own_id(pair) or (row_names or {}).get(pair.digest, ""):
             own_ids[own_id] += 1
         if place in wanted:
-            chosen.append(_case(pair))
+            chosen.append(_case(pair, own_id))
     return [replace(case, id=f"{case.id}_{mark}") if own_ids[case.id] > 1 else case for case, mark in chosen]
 
 
@@ -84,9 +87,9 @@ def _own_id(pair: StoredPair) -> str:
     return next((str(columns[name]) for name in _ID_COLUMNS if name in columns), "")
 
 
-def _case(pair: StoredPair) -> tuple[Case, object]:
+def _case(pair: StoredPair, own_id: str) -> tuple[Case, object]:
     """With what tells it from another of the same id: GEdit-Bench has each case in two languages."""
     about, (source, target, mask) = pair.description, pair.files
     texts = pair.instruction, about.kind, about.source_caption, about.target_caption
-    case = Case(_own_id(pair) or sample_id(pair.number), source, *texts, target, mask)
+    case = Case(own_id or sample_id(pair.number), source, *texts, target, mask)
     return case, about.origin.settings.get("instruction_language", pair.number)

@@ -26,7 +26,7 @@ _IMPORT = re.compile(r'^(import .* from )"(\.[^"]+)";', re.MULTILINE)
 
 
 def write_report(comparison: Comparison, path: Path, progress: Progress, pictures: int | None = None) -> None:
-    count = pictures or (CLIPS if comparison.summary["clips"] else STILLS)
+    count = min(pictures or (CLIPS if comparison.summary["clips"] else STILLS), comparison.count)
     rows = [showing.row_of(comparison, case) for case in _pictured(comparison, count)]
     shown = chain.from_iterable([row["target"], *(cell["file"] for cell in row["cells"])] for row in rows)
     sides = {file["id"]: CLIP_SIDE if file["isClip"] else STILL_SIDE for file in shown if file}

@@ -18,7 +18,7 @@ from studio.page import uploads
 from studio.page.background import BACKGROUND
 from studio.page.compare import showing
 from studio.page.compare.report import write_report
-from studio.page.compare.tasks import INPUTS, Compare
+from studio.page.compare.tasks import INPUTS, RESULTS, Compare
 from studio.page.filenames import download_name
 from studio.page.jobs import Json, Lane
 from studio.page.media_routes import UNCHANGING, ThisVisit
@@ -64,7 +64,7 @@ def start(visit: ThisVisit, task: Compare) -> Json:
         if task.origin == "files":
             uploads.hand_over(task.cases, inputs / "cases")
         for at, folder in enumerate(task.folders):
-            uploads.hand_over(folder.upload, inputs / str(at))
+            uploads.hand_over(folder.upload, inputs / RESULTS.format(at))
 
     return BACKGROUND.start(task, prepare)
 

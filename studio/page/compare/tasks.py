@@ -22,6 +22,7 @@ from synth.materials.library import Library
 from synth.store import Store
 
 INPUTS = "inputs"  # in the job's folder, until the job is done
+RESULTS = "results-{}"  # among the inputs. In a folder named 1, `cat.png` would answer to the case `cat_1`.
 EXAMPLE = [
     ("skimage", "data/coffee.png", "Make the cup blue"),
     ("skimage", "data/chelsea.png", "Make the cat purple"),
@@ -63,7 +64,9 @@ class Compare(Task):
         try:
             methods: list[Method] = [EditorMethod(name, library) for name in self.editors]
             methods += [KeptMethod(Comparison(Archive(), self.cases), name) for name in self.kept]
-            methods += [FolderMethod(folder.name, inputs / str(at)) for at, folder in enumerate(self.folders)]
+            methods += [
+                FolderMethod(folder.name, inputs / RESULTS.format(at)) for at, folder in enumerate(self.folders)
+            ]
             with self._cases(inputs / "cases", run) as cases:
                 plan = Plan(self.label, cases, methods, self.seed, list(METRICS if self.judge else DEFAULT_METRICS))
                 comparison = run_comparison(plan, run.progress, run.models)
