@@ -80,7 +80,9 @@ def _expanse(look: Look, points: tuple[Point, ...]) -> Mask:
     pieces = []
     for readings in (view.outlines(points=(point, *outside)) for point in points if point.inside):
         best = max(one.rating for one in readings)
-        pieces.append(max((one.mask for one in readings if one.rating >= 0.4 * best), key=cv2.countNonZero))
+        # The largest reading, short of the one that takes the whole picture for a single thing.
+        masks = [one.mask for one in readings if one.rating >= 0.4 * best]
+        pieces.append(max(masks, key=lambda mask: (mask.mean() < 0.9 * 255, mask.mean())))
     return np.max(pieces, axis=0)
 
 
