@@ -63,9 +63,13 @@ def main_subjects(look: Look) -> list[Sighting]:
     return [s for s in found if s.label == found[0].label and weight(s) > 0.6 * weight(found[0])][:MOST_OBJECTS]
 
 
+def is_person(phrase: str) -> bool:
+    return "person" in things.meanings(phrase.rpartition(" ")[2])
+
+
 def held_by(look: Look, holders: list[Sighting]) -> list[Sighting]:
     """What the people among `holders` wear or carry, which would leave holes in them if it were cut away."""
-    people = [one.box for one in holders if "person" in things.meanings(one.label.rpartition(" ")[2])]
+    people = [one.box for one in holders if is_person(one.label)]
     return [
         other
         for other in look.everything(LIKELY)

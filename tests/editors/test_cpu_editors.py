@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from engine.editors.layers.targets import search_key
 from engine.errors import Beyond, Cancelled, ModelUnavailable, Refusal, UserError
 from engine.geometry import Box, Point, Selection, mask_iou
+from engine.language.understand import understand
 from engine.layers.lettering import lettering
 from engine.layers.scene import Scene, solid
 from engine.media import Media, read, resize
@@ -212,3 +214,12 @@ def test_a_download_is_announced(workspace):
     with pytest.raises(ModelUnavailable):
         edit(Media.of([texture(64, 64, 7)]), "make the cat blue", progress=Progress(lambda u: stages.append(u.stage)))
     assert stages[-1].startswith("Downloading /no/such/folder")
+
+
+def test_what_a_person_holds_is_remembered_for_backgrounds_only():
+    def same_objects(name):
+        steps = (understand(text)[0] for text in (f"make the {name} red", f"put the {name} on a white background"))
+        return len({search_key(step, None) for step in steps}) == 1
+
+    assert not same_objects("man")
+    assert same_objects("car")

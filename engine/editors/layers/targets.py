@@ -26,7 +26,8 @@ def search_key(step: Step, selection: Selection | None) -> Hashable:
     """Steps with the same key find the same objects."""
     subject = wanted_subject(step)
     bare = step.kind == Kind.RECOLOUR and subject and things.is_a(subject.noun.rpartition(" ")[2], "vessel")
-    return subject, selection, step.kind == Kind.COUNT, subject is None and step.kind, bool(bare)
+    holding = step.kind == Kind.BACKGROUND and subject and not selection and finder.is_person(subject.phrase)
+    return subject, selection, step.kind == Kind.COUNT, subject is None and step.kind, bool(bare), bool(holding)
 
 
 def search_for(step: Step, footage: Footage, selection: Selection | None) -> Search:
