@@ -13,8 +13,9 @@ from transformers import Sam2VideoConfig, Sam2VideoInferenceSession, Sam2VideoMo
 
 from engine.geometry import mask_iou
 from engine.layers.spread import tidied
-from engine.media import Frame, Mask, fit_within, resize
+from engine.media import Frame, Mask, resize
 from engine.models import loader
+from engine.perception.flow import flow_size, grey_at, pixel_grid
 from engine.perception.footage import Footage
 from engine.perception.pixels import model_input
 from engine.perception.segmenter import SIDE, as_mask, at_working_size
@@ -63,14 +64,11 @@ class _Follower:
 class _Flow:
     def __init__(self, footage: Footage) -> None:
         self._size = footage.size
-        small = fit_within(footage.size, FLOW_SIDE)
-        self._small = max(small[0], 32), max(small[1], 32)  # the least that the method takes
-        self._grey = lru_cache(2 * LONGEST_STRIDE)(
-            lambda index: cv2.cvtColor(resize(footage[index], self._small), cv2.COLOR_RGB2GRAY)
-        )
+        self._small = flow_size(footage.size, FLOW_SIDE)
+        self._grey = lru_cache(2 * LONGEST_STRIDE)(lambda index: grey_at(footage[index], self._small))
         self._method = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
         self._method.setFinestScale(1)
-        self._grid = np.dstack(np.meshgrid(*map(np.arange, footage.size))).astype(np.float32)
+        self._grid = pixel_grid(footage.size)
 
     def carry(self, masks: list[Mask], path: list[int]) -> list[list[Mask]]:
         """The masks of frame `path[0]` on each later frame of `path`."""
