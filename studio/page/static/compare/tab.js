@@ -113,7 +113,7 @@ class CompareTab {
     ];
     const picture = src ? element("img", { src, alt: "", loading: "lazy" }) : "";
     const caption = element("div", {}, element("b", {}, title), ...facts.map(note));
-    const open = element("button", { className: "cover", onclick: () => this.#open(id) }, picture, caption);
+    const open = element("button", { className: "tile cover", onclick: () => this.#open(id) }, picture, caption);
     return element(
       "li",
       {},

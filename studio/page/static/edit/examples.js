@@ -6,7 +6,8 @@ export async function listExamples(list, onChoose) {
     const picture = element("img", { src: address(`examples/${example.name}/thumbnail`), alt: "", draggable: false });
     const badge = example.isClip ? [element("span", { className: "badge" }, icon("play"), "Clip")] : [];
     const caption = element("span", { className: "caption" }, example.instruction);
-    return element("li", {}, element("button", { onclick: () => onChoose(example) }, picture, ...badge, caption));
+    const tile = element("button", { className: "tile", onclick: () => onChoose(example) }, picture, ...badge, caption);
+    return element("li", {}, tile);
   };
   list.replaceChildren(...(await request("examples")).map(card));
 }
