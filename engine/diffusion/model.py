@@ -1,6 +1,8 @@
 """The compact editor: a backbone with its codec, conditioning and objective, trained and sampled by flow matching."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
+from typing import Literal
 
 import torch
 from diffusers import HunyuanVideoTransformer3DModel
@@ -27,6 +29,8 @@ class Architecture(BaseModel):
     dual_blocks: PositiveInt = 2
     single_blocks: int = Field(3, ge=0)
     mlp_ratio: PositiveFloat = 3.0
+    # The source comes as tokens of its own, which are dropped early; as channels of the noisy tokens; or as both.
+    conditioning: Literal["tokens", "channels", "both"] = "tokens"
     drop_after: PositiveInt = 2
     rope_theta: PositiveFloat = 16.0  # the grid is small, so positions must turn fast to be told apart
     patch: PositiveInt = 8
@@ -38,7 +42,7 @@ class Architecture(BaseModel):
 
     @model_validator(mode="after")
     def _drops_in_time(self) -> "Architecture":
-        if self.drop_after >= self.dual_blocks + self.single_blocks:
+        if self.conditioning != "channels" and self.drop_after >= self.dual_blocks + self.single_blocks:
             raise ValueError("drop_after must be less than the number of blocks")
         return self
 
@@ -72,7 +76,10 @@ class EditingModel(nn.Module):
             )
         )
         _prepare_to_learn(self.backbone.transformer, noisy_channels=3 * shape.patch**2)
-        self.conditioning = TokenConcatenation(self.backbone, shape.drop_after)
+        if shape.conditioning == "tokens":
+            _start_by_copying(self.backbone.transformer)
+        has_tokens = shape.conditioning != "channels"
+        self.conditioning = TokenConcatenation(self.backbone, shape.drop_after) if has_tokens else None
 
     def embed(self, texts: list[str]) -> Text:
         states, mask = text_embedder.embed_tokens(texts)
@@ -94,9 +101,12 @@ class EditingModel(nn.Module):
         }
 
     def estimate(self, noisy: Tensor, sigma: Tensor, source: Source, text: Text) -> Estimate:
+        tokens = self.codec.noisy_tokens(noisy)
+        if self.architecture.conditioning != "tokens":
+            tokens = tokens + source.tokens  # each is zero in the other's channels
         with (
             loader.autocast(noisy.device),
-            self.conditioning.on(self.codec.noisy_tokens(noisy), source.tokens) as tokens,
+            self.conditioning.on(tokens, source.tokens) if self.conditioning else nullcontext(),
         ):
             output = self.backbone.predict(tokens, sigma, text)
         return self.objective.estimate(output, source.latent)
@@ -131,8 +141,14 @@ def _prepare_to_learn(model: HunyuanVideoTransformer3DModel, noisy_channels: int
     for layer in [*modulations, model.proj_out]:
         layer.weight.zero_()
         layer.bias.zero_()
-    # With equal, constant queries and keys, rotary attention looks at its own position. So the first block
-    # starts out copying each source token to the target token there, which otherwise takes long to discover.
+
+
+@torch.no_grad()
+def _start_by_copying(model: HunyuanVideoTransformer3DModel) -> None:
+    """Make the first block copy each source token to the target token there, which otherwise takes long to discover.
+
+    With equal, constant queries and keys, rotary attention looks at its own position.
+    """
     first = model.transformer_blocks[0]
     for projection, norm in ((first.attn.to_q, first.attn.norm_q), (first.attn.to_k, first.attn.norm_k)):
         projection.weight.mul_(0.1)

@@ -8,6 +8,8 @@ from engine.files import read_text
 from engine.language.inflection import plural
 from engine.language.steps import Kind
 
+UNNAMED = "object"  # whatever a close view is centred on
+
 
 @cache
 def _table() -> dict[Kind, list[str]]:

@@ -1,5 +1,7 @@
 """Inventing what is behind an object, from the rest of one picture."""
 
+from threading import Lock
+
 import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -12,6 +14,7 @@ from engine.media import Frame, Mask, resize
 
 MATCHED_PIXELS = 60_000  # PatchMatch lays out the structure at this size; texture is then copied at full size
 TILE, STRIDE = 14, 7  # of the pieces of texture, in those pixels
+_matching = Lock()  # PatchMatch has one random generator for the whole process
 
 
 def fill(frame: Frame, hole: Mask, seed: int = 0, avoid: Mask | None = None) -> Frame:
@@ -34,8 +37,9 @@ def fill(frame: Frame, hole: Mask, seed: int = 0, avoid: Mask | None = None) -> 
 
     sources = _source_tiles(unknown | banned)
     if len(sources):
-        patch_match.set_random_seed(seed)
-        layout = patch_match.inpaint(small, unknown, global_mask=banned, patch_size=3)
+        with _matching:
+            patch_match.set_random_seed(seed)
+            layout = patch_match.inpaint(small, unknown, global_mask=banned, patch_size=3)
         filled = _with_texture(picture, layout, unknown, sources)
     else:
         filled = resize(spread(small, 1 - unknown).astype(np.uint8), (picture.shape[1], picture.shape[0]))

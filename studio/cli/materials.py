@@ -99,6 +99,17 @@ def describe() -> None:
 
 
 @materials.command()
+def discover() -> None:
+    """Cut out the objects that COCO photos have no masks for. Run it again to resume."""
+    from synth.materials.discovering import discover
+    from synth.materials.library import Library
+
+    with progress_bar() as progress:
+        objects, photos = discover(Library(), progress)
+    print(f"Photos searched: {photos}. Objects found: {objects}.")
+
+
+@materials.command()
 def delete(
     keys: Annotated[list[int], typer.Argument(metavar="ID...", help="As `list` shows them.")],
     photos: Annotated[bool, typer.Option("--photo", "--photos", help="Photos or clips, with their objects.")] = False,

@@ -17,9 +17,11 @@ class Framing:
     shares: tuple[float, float]  # the range of how much of the picture the object in focus fills
     most_enlargement: float
     augmented: bool  # mirrored, stretched and tinted, and free to cut or cover the object in focus
+    centred: bool = False  # on the object in focus, whose box then fills `shares` of the picture's width or height
 
 
 CLOSE = Framing((0.025, 0.35), 3.0, augmented=True)  # for small pictures, in which a whole photo is specks
+CENTRED = Framing((0.5, 0.85), 4.0, augmented=True, centred=True)
 NATURAL = Framing((0.04, 0.15), 1.7, augmented=False)
 
 
@@ -61,13 +63,18 @@ def aim(
     if focus:
         box, area = focus
         share = math.exp(rng.uniform(*map(math.log, framing.shares)))
-        scale = min(scale, max((area / share / (width * height)) ** 0.5, 1 / framing.most_enlargement))
+        if framing.centred:
+            scale = min(
+                widest, max(box.width / width / share, box.height / height / share, 1 / framing.most_enlargement)
+            )
+        else:
+            scale = min(scale, max((area / share / (width * height)) ** 0.5, 1 / framing.most_enlargement))
         if not framing.augmented:
             scale = min(widest, max(scale, 1.15 * box.width / width, 1.15 * box.height / height))
     width, height = scale * width, scale * height
-    least = 0.3 if framing.augmented else 0
-    x = box.centre[0] + rng.uniform(-0.45, 0.45) * max(abs(width - box.width), least * width)
-    y = box.centre[1] + rng.uniform(-0.45, 0.45) * max(abs(height - box.height), least * height)
+    least, drift = 0.3 if framing.augmented else 0, 0.12 if framing.centred else 0.45
+    x = box.centre[0] + rng.uniform(-drift, drift) * max(abs(width - box.width), least * width)
+    y = box.centre[1] + rng.uniform(-drift, drift) * max(abs(height - box.height), least * height)
     first = last = _view(x, y, width, height, photo)
     if moves:
         zoom = min(math.exp(rng.choice((-1, 1)) * rng.uniform(0.03, 0.12)), widest / scale)

@@ -13,7 +13,7 @@ from engine.language import wording
 from engine.language.colours import BASIC
 from engine.language.steps import Kind
 from engine.media import Media, Size
-from synth.collage import edits, phrasing, rendering, subjects
+from synth.collage import edits, erasing, phrasing, rendering, subjects
 from synth.collage.catalogue import Catalogue
 from synth.collage.edits import KINDS, Edit
 from synth.collage.props import Sort
@@ -114,10 +114,11 @@ class Collages:
     def pairs(self, seed: Sequence[int], size: Size, frames: int = 1, count: int = 1) -> list[Pair]:
         """`count` training pairs that share one source, so that whatever is computed from it is computed once.
 
-        The view is close, a name means all that bear it, masks are soft, and some objects are absent.
+        The view is close, a name means all that bear it, masks are soft, and some objects are absent. The photo's
+        own objects are removed too.
         """
         rng = Random(str([int(part) for part in seed]))
-        always_crowded = NEED_GUESTS.issuperset(self.kinds)
+        always_crowded = NEED_GUESTS.issuperset(self.kinds) and (frames > 1 or Kind.REMOVE not in self.kinds)
         for _ in range(ATTEMPTS):
             crowded = always_crowded or rng.random() < self._mix.pasted
             staging = close_up(rng, self._catalogue, self._draw_kind(rng, self.kinds), size, frames, crowded)
@@ -128,10 +129,11 @@ class Collages:
     def _taking_turns(self, rng: Random, staging: Staging, count: int, seed: tuple[int, ...]) -> list[Pair] | None:
         """Each name gets its turn before any gets a second, and the one that the view was framed around goes first."""
         turns = [*subjects.native_groups(staging), *subjects.placed(staging)]
-        turns = [subject for subject in turns if any(edits.suits(kind, subject) for kind in self.kinds)]
         rng.shuffle(turns)
         focus = staging.setting.focus
         turns.sort(key=lambda subject: not focus or subject.first.name != focus.name)
+        turns[1:1] = subjects.unnamed(staging)
+        turns = [subject for subject in turns if self._kinds_for(staging, subject)]
         source = _media(staging.pictures, staging)
         pairs = []
         for _ in range(count):
@@ -146,15 +148,25 @@ class Collages:
             pairs.append(pair)
         return pairs
 
+    def _kinds_for(self, staging: Staging, subject: Subject | None) -> list[Kind]:
+        return [
+            kind
+            for kind in self.kinds
+            if edits.suits(kind, subject) or (subject and erasing.suits(kind, staging, subject))
+        ]
+
     def _present(
         self, rng: Random, staging: Staging, source: Media, subject: Subject | None, seed: tuple[int, ...]
     ) -> Pair | None:
-        kinds = [kind for kind in self.kinds if edits.suits(kind, subject)]
-        if not kinds:
+        if not (kinds := self._kinds_for(staging, subject)):
             return None
         kind = self._draw_kind(rng, kinds)
-        edit = edits.plan(rng, kind, staging, subject)
-        drawn = rendering.draw(staging, edit) if edit else None
+        edit: Edit | None
+        if subject and erasing.suits(kind, staging, subject):
+            edit, drawn = Edit("remove", staging, subject), erasing.draw(rng, staging, subject)
+        else:
+            edit = edits.plan(rng, kind, staging, subject)
+            drawn = rendering.draw(staging, edit) if edit else None
         if edit is None or drawn is None:
             return None
         if subject and kind in wording.kinds():
@@ -174,9 +186,7 @@ class Collages:
         lookalikes = [name for name in names if setting.focus and families[name] == setting.focus.family]
         names = lookalikes if lookalikes and rng.random() < 0.4 else names
         name = rng.choices(names, [self._weights[name] for name in names])[0]
-        # Only pasted objects are removed, so removal must be as rare among the absent as among the present.
-        on_natives = [kind for kind in kinds if kind not in NEED_GUESTS]
-        kind = self._draw_kind(rng, kinds if rng.random() < self._mix.pasted else on_natives or kinds)
+        kind = self._draw_kind(rng, kinds)
         words = _plainly(rng, kind, name, rng.random() < 0.25, rng.choice(list(BASIC)))
         empty = _media([np.zeros(source.size[::-1], np.uint8)] * len(source), staging)
         return Pair(source, source, empty, words, kind, name, origin=Origin("collage", seed=seed))

@@ -12,7 +12,7 @@ from engine.language.steps import Kind
 from engine.layers.scene import Layer, Scene
 from engine.media import Frame, Size
 from synth.collage import graphics, guests
-from synth.collage.camera import CLOSE, NATURAL
+from synth.collage.camera import CENTRED, CLOSE, NATURAL
 from synth.collage.catalogue import Catalogue
 from synth.collage.props import Prop, Sort
 from synth.collage.setting import Setting
@@ -21,6 +21,8 @@ from synth.materials.library import StoredObject
 
 SHAPES = 0.35  # the share of recolourings that are of shapes
 ELSEWHERE = 0.65  # the share of background edits that give an object its own photo back
+CENTRED_VIEWS = 0.7  # the share of close-ups without guests that are framed as the editor frames an object
+SMALLEST_CENTRED = 900  # pixels in its photo
 NEED_GUESTS = frozenset({Kind.REMOVE, Kind.REPLACE, Kind.RESIZE, Kind.MOVE, Kind.COUNT})
 _NEED_TEXT = frozenset({Kind.REMOVE_TEXT, Kind.REPLACE_TEXT})
 _ON_NATIVES = frozenset({Kind.RECOLOUR, Kind.MASK, Kind.BOX, Kind.BACKGROUND})
@@ -71,7 +73,9 @@ def close_up(rng: Random, catalogue: Catalogue, kind: Kind, size: Size, frames: 
     shelf = catalogue.shelf(rng, frames)
     focus = shelf.subjects.draw(rng) if shelf.subjects else None
     photo = catalogue.photos[focus.photo] if focus else shelf.draw_photos(rng)[0]
-    setting = Setting.of(rng, catalogue, photo, size, frames, CLOSE, focus)
+    sharp = focus is not None and focus.area >= SMALLEST_CENTRED
+    framing = CENTRED if sharp and not crowded and rng.random() < CENTRED_VIEWS else CLOSE
+    setting = Setting.of(rng, catalogue, photo, size, frames, framing, focus)
     return _dressed(rng, Staging(setting), kind, rng.randint(1, 2) if crowded else 0)
 
 

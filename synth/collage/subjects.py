@@ -1,8 +1,9 @@
 """What in a picture an instruction can name without doubt."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from engine.language.wording import UNNAMED
 from synth.collage.placing import overlap
 from synth.collage.props import Prop, Sort
 from synth.collage.setting import Native, Setting
@@ -11,6 +12,7 @@ from synth.collage.vocabulary import senses
 
 SMALLEST_SHARE = 0.008  # of the frame, for an object to be asked about
 SMALLEST_SINGLE_SHARE = 0.015  # the same, for a dataset
+SMALLEST_UNNAMED_SHARE = 0.03
 APART = 0.1  # of the picture's width, between namesakes that are told apart by side
 
 
@@ -75,6 +77,18 @@ def native_groups(staging: Staging) -> list[Subject]:
             props = [prop for prop in map(setting.prop, group) if any(layer.alpha.any() for layer in prop.layers)]
             subjects += [Subject(tuple(props))] if props else []
     return subjects
+
+
+def unnamed(staging: Staging) -> list[Subject]:
+    """The object that the view is centred on, whatever it is called, and without its namesakes."""
+    setting = staging.setting
+    least = SMALLEST_UNNAMED_SHARE * setting.size[0] * setting.size[1]
+    return [
+        Subject((replace(setting.prop(native), name=UNNAMED),))
+        for native in (setting.natives if setting.framing.centred else [])
+        if native.stored is setting.focus and native.seen >= 0.7 and native.area >= least
+        if _mostly_its_own(native, setting)
+    ]
 
 
 def _mostly_its_own(native: Native, setting: Setting) -> bool:

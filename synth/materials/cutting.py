@@ -36,7 +36,7 @@ def cut_out(look: Look, spots: list[Spot], progress: Progress) -> Iterator[Cut]:
     for spot in [spot for spot in spots if _is_promising(look, spot, spots)][:MOST_TRIES]:
         progress.check()
         view = CloseUp.of(look.frame, spot.box)
-        mask, rating, sharpness = _best_reading(view, spot.box)
+        mask, rating, sharpness = best_reading(view, spot.box)
         fit = Box.around(mask).iou(spot.box)
         if rating + sharpness < CONFIDENT or fit < LEAST_FIT or not is_whole(mask, CRUMBS):
             continue
@@ -58,7 +58,7 @@ def _is_promising(look: Look, spot: Spot, spots: list[Spot]) -> bool:
     return large and not attached and sides_at_edge < 2
 
 
-def _best_reading(view: CloseUp, box: Box) -> Reading:
+def best_reading(view: CloseUp, box: Box) -> Reading:
     """A loose box confuses SAM 2, so it is asked again with the box of its own first answer."""
 
     def merit(reading: Reading) -> float:
@@ -94,7 +94,7 @@ def _is_hidden(view: CloseUp, spot: Spot, mask: Mask, spots: list[Spot]) -> bool
         return other.detected and other.box.iou(box) < 0.8 and shared > 0.05 * box.area and lower and not beneath
 
     near = [other for other in spots if may_be_in_front(other)][:MOST_NEIGHBOURS]
-    masks = [_best_reading(view, other.box.meet(view.window)).mask for other in near]
+    masks = [best_reading(view, other.box.meet(view.window)).mask for other in near]
     creatures = (theirs for other, theirs in zip(near, masks, strict=True) if things.is_a(other.label, "creature"))
     merged = not things.is_a(spot.label, "carrier") and any(mask_iou(mask, theirs) > 0.15 for theirs in creatures)
     return merged or is_bitten(mask, masks)

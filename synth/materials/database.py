@@ -30,6 +30,7 @@ CREATE TABLE IF NOT EXISTS masks (
     object INTEGER NOT NULL REFERENCES objects ON DELETE CASCADE, frame INTEGER NOT NULL,
     x0 INTEGER NOT NULL, y0 INTEGER NOT NULL, png BLOB NOT NULL, PRIMARY KEY (object, frame)
 );
+CREATE TABLE IF NOT EXISTS searched (photo INTEGER PRIMARY KEY REFERENCES photos ON DELETE CASCADE);
 CREATE INDEX IF NOT EXISTS objects_by_name ON objects (name);
 CREATE INDEX IF NOT EXISTS objects_by_photo ON objects (photo);
 CREATE INDEX IF NOT EXISTS photos_by_look ON photos (substr(fingerprint, 1, 2));

@@ -41,9 +41,10 @@ SELECT id, digest, file_name, caption, licence, origin, width, height, frames, r
 FROM photos
 """
 _OBJECTS = """
-SELECT objects.id, photo, name, family, crowd, whole, area, x0, y0, x1, y1, origin, others, objects.caption, frames
+SELECT objects.id, photo, name, family, crowd, whole, area, x0, y0, x1, y1, objects.caption, frames
 FROM objects JOIN photos ON photos.id = photo
 """
+_ADD_OTHER = "UPDATE photos SET others = json_insert(others, '$[#]', ?) WHERE id = ?"
 CACHE_BYTES = 512 << 20
 _ENTRY_BYTES = 512  # what a cache entry costs besides its pixels
 LONGEST_NAME, LONGEST_CAPTION = 60, 400
@@ -108,6 +109,19 @@ class Library:
             database.executemany("INSERT INTO frames VALUES (?, ?, ?)", ((key, i, j.data) for i, j in enumerate(jpegs)))
             for new in photo.objects:
                 _insert_object(database, key, new)
+
+    def unsearched(self) -> list[StoredPhoto]:
+        """The annotated photos that `add_discovered` has not been called for."""
+        query = f"{_PHOTOS} WHERE origin = ? AND id NOT IN (SELECT photo FROM searched) ORDER BY id"
+        return [_photo(*row) for row in self._rows(query, ANNOTATED)]
+
+    def add_discovered(self, photo_id: int, objects: Sequence[NewObject], others: Sequence[str]) -> None:
+        """What the models found in an annotated photo, all or nothing, and once only."""
+        with transaction(self.path) as database:
+            if database.execute("INSERT OR IGNORE INTO searched VALUES (?)", (photo_id,)).rowcount:
+                for new in objects:
+                    _insert_object(database, photo_id, new)
+                database.executemany(_ADD_OTHER, ((name, photo_id) for name in others))
 
     def photos(self) -> list[StoredPhoto]:
         return [_photo(*row) for row in self._rows(f"{_PHOTOS} ORDER BY id")]
@@ -174,10 +188,7 @@ class Library:
             for stored in doomed:
                 database.execute("DELETE FROM objects WHERE id = ?", (stored.id,))
                 database.execute("DELETE FROM photos WHERE id = ? AND origin = ?", (stored.photo, CUTOUT))
-                database.execute(
-                    "UPDATE photos SET others = json_insert(others, '$[#]', ?) WHERE id = ?",
-                    (stored.name, stored.photo),
-                )
+                database.execute(_ADD_OTHER, (stored.name, stored.photo))
 
     def photo_pixels(self, photo_id: int, frame: int = 0) -> Frame:
         return self._pixels(photo_id, frame)
@@ -249,6 +260,5 @@ def _photo(*row: Any) -> StoredPhoto:
 
 
 def _object(*row: Any) -> StoredObject:
-    key, photo, name, family, crowd, whole, area, *box, origin, others, caption, frames = row
-    annotated = origin == ANNOTATED and others == "[]"  # a deleted object leaves its name among the others
-    return StoredObject(key, photo, name, family, bool(crowd), bool(whole), area, Box(*box), annotated, caption, frames)
+    key, photo, name, family, crowd, whole, area, *box, caption, frames = row
+    return StoredObject(key, photo, name, family, bool(crowd), bool(whole), area, Box(*box), caption, frames)

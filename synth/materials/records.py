@@ -62,7 +62,6 @@ class StoredObject:
     whole: bool  # in one piece and clear of the edge in every frame, so that it can be pasted elsewhere
     area: int  # in the first frame, as is the box
     box: Box
-    annotated: bool  # its photo has a mask for every object with one of the annotation file's names
     # The detailed caption, without an article: "brown dog lying down". It may be true of a namesake too.
     caption: str = ""
     frames: int = 1  # as many as its photo has; it is visible in all of them

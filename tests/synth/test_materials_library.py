@@ -37,10 +37,9 @@ def test_a_new_name_reaches_the_caption_and_the_photo(library):
 
 
 def test_a_deleted_object_is_still_in_its_photo(library):
-    ball, box = library.objects()[:2]
+    ball = library.objects()[0]
     library.delete_objects([ball.id, ball.id])
     assert library.photo(ball.photo).present == ("ball", "box")
-    assert (box.annotated, library.stored_object(box.id).annotated) == (True, False)
 
 
 def test_deleting_photos_takes_all_or_none_and_frees_the_disk(library):

@@ -87,7 +87,7 @@ class EditorLearner(Learner):
     def save(self, model: EditingModel, steps: int, collages: Collages | None) -> None:
         if collages:
             self._kinds.update(collages.kinds)
-            self._names.update(collages.names)
+            self._names.update([*collages.names, wording.UNNAMED])
             self._colours.update(BASIC)
         card = Card(
             architecture=self._shape,
