@@ -19,7 +19,7 @@ from engine.animation import projection
 from engine.animation.animator import Animator
 from engine.animation.modes import FREE, FULL, PARTIAL
 from engine.animation.sampling import Sampling
-from engine.diffusion.generator import open_generator
+from engine.diffusion.generators.base import open_generator
 from engine.media import Media, resize
 from engine.progress import Progress
 from studio import animation

@@ -26,7 +26,7 @@ from engine import workspace
 from engine.diffusion.adapter import AdaptedModel, fingerprint, save_adapter
 from engine.diffusion.adapter_card import Adapter, AdapterCard
 from engine.diffusion.bases import find_base
-from engine.diffusion.pretrained import Pretrained
+from engine.diffusion.generators.pretrained import Pretrained
 from engine.editors.base import Editor, Request
 from engine.editors.inversion import Inversion
 from engine.editors.registry import find_editor, run_editor

@@ -17,7 +17,7 @@ from torch.nn.functional import pad, scaled_dot_product_attention
 from engine.diffusion import sampler
 from engine.diffusion.attention import intercepting
 from engine.diffusion.backbones.base import Text
-from engine.diffusion.generator import Generator, open_generator
+from engine.diffusion.generators.base import Generator, open_generator
 from engine.diffusion.mixing import sample_mixed
 from engine.diffusion.tensors import as_tensor
 from engine.media import Media

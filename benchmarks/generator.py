@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 
 from engine.diffusion.bases import BASES, COMPACT
-from engine.diffusion.compact_generator import SHIPPED, CompactGenerator
+from engine.diffusion.generators.compact import SHIPPED, CompactGenerator
 from engine.media import Media, write
 from synth import world
 

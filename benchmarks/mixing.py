@@ -13,7 +13,7 @@ from itertools import islice
 import numpy as np
 import torch
 
-from engine.diffusion.generator import Generator, open_generator
+from engine.diffusion.generators.base import Generator, open_generator
 from engine.diffusion.mixing import sample_mixed
 from engine.media import Media
 from eval.compare.statistics import Estimate, paired_means

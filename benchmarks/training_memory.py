@@ -20,7 +20,7 @@ from engine.diffusion.adapter import AdaptedModel
 from engine.diffusion.adapter_card import Adapter
 from engine.diffusion.backbones.base import Backbone, Text
 from engine.diffusion.bases import find_base
-from engine.diffusion.pretrained import BACKBONES, Pretrained
+from engine.diffusion.generators.pretrained import BACKBONES, Pretrained
 from tests.diffusion.tiny import save_tiny
 from train.choices import shipped_recipes
 from train.memory import RESERVE, memory_for

@@ -15,8 +15,8 @@ from engine.animation.goal import Goal
 from engine.animation.modes import PARTIAL, Mode
 from engine.animation.sampling import Sampling
 from engine.diffusion import sampler
-from engine.diffusion.generator import Generator
-from engine.diffusion.hunyuan15 import Hunyuan15
+from engine.diffusion.generators.base import Generator
+from engine.diffusion.generators.hunyuan15 import Hunyuan15
 from engine.diffusion.tensors import FRAME_STRIDE, as_tensor
 from engine.errors import UserError
 from engine.media import Frame, Mask, Media, frames_at, write

@@ -8,7 +8,7 @@ from torch.nn.functional import avg_pool2d
 
 from engine.animation.modes import Mode
 from engine.diffusion import sampler
-from engine.diffusion.generator import Generator
+from engine.diffusion.generators.base import Generator
 from engine.diffusion.sampler import Denoiser
 
 

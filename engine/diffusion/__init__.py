@@ -1,1 +1,1 @@
-"""Diffusion editors: backbone, codec, conditioning, objective, sampler and checkpoint."""
+"""Flow matching: backbones and generators, the two editing models that are built on them, and sampling."""

@@ -19,7 +19,7 @@ from engine.diffusion.backbones.base import EditingBackbone, Text
 from engine.diffusion.caching import StepCache
 from engine.diffusion.cards import write_weights
 from engine.diffusion.conditioning import ChannelConcatenation, TokenConcatenation
-from engine.diffusion.pretrained import Pretrained
+from engine.diffusion.generators.pretrained import Pretrained
 from engine.diffusion.tensors import as_tensor
 from engine.errors import UserError
 from engine.media import Media

@@ -14,7 +14,7 @@ from torch.nn.functional import pad, scaled_dot_product_attention
 from engine.diffusion import sampler
 from engine.diffusion.attention import intercepting
 from engine.diffusion.backbones.base import Text
-from engine.diffusion.generator import Generator
+from engine.diffusion.generators.base import Generator
 
 # By family. A call to a small transformer costs a third as much as a row, so its targets share calls.
 TARGETS_AT_ONCE = {"compact": 8}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
-from engine.diffusion.generator import Generator
+from engine.diffusion.generators.base import Generator
 from engine.diffusion.inversion import follow_flow
 from engine.diffusion.sampler import Guide
 from engine.editors.base import Provenance, Request, Result

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from engine.diffusion.generator import Generator
+from engine.diffusion.generators.base import Generator
 from engine.diffusion.sampler import Denoiser, Guide, projected
 from engine.diffusion.tensors import FRAME_STRIDE, as_tensor
 from engine.editors import windows

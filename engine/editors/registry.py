@@ -96,7 +96,7 @@ def _inversion(name: str, base: Base) -> Editor:
     if base.family not in _INVERTIBLE:
         raise UserError(f"inversion does not run on {base.name}. It runs on Wan, HunyuanVideo and FLUX.")
     pipelines.require_folder(base)
-    from engine.diffusion.generator import open_generator
+    from engine.diffusion.generators.base import open_generator
     from engine.editors.inversion import Inversion
     from engine.editors.latents import CROP_CONTEXT
     from engine.editors.selective import Selective

@@ -15,8 +15,8 @@ from engine.animation.goal import Goal
 from engine.animation.modes import Mode
 from engine.animation.sampling import Sampling
 from engine.diffusion.bases import Base
-from engine.diffusion.compact_generator import SHIPPED
-from engine.diffusion.generator import Generator, open_generator
+from engine.diffusion.generators.base import Generator, open_generator
+from engine.diffusion.generators.compact import SHIPPED
 from engine.errors import UserError
 from engine.files import atomic
 from engine.media import Media, write

@@ -10,7 +10,7 @@ import torch
 
 from engine.diffusion.backbones.base import Text
 from engine.diffusion.bases import licence_of_derived
-from engine.diffusion.generator import open_generator
+from engine.diffusion.generators.base import open_generator
 from engine.diffusion.mixing import sample_mixed
 from engine.errors import Cancelled, ModelUnavailable, UserError
 from engine.media import Media, Size

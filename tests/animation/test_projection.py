@@ -12,7 +12,7 @@ from engine.animation.modes import DONOR, FREE, FULL, MODES, PARTIAL, find_mode
 from engine.animation.phrases import Phrases
 from engine.animation.sampling import Sampling
 from engine.animation.support import Support
-from engine.diffusion.generator import open_generator
+from engine.diffusion.generators.base import open_generator
 from engine.diffusion.tensors import as_tensor
 from engine.errors import Cancelled, UserError
 from engine.media import Media

@@ -5,7 +5,7 @@ import torch
 from engine import workspace
 from engine.diffusion.adapter import AdaptedModel, fingerprint, save_adapter
 from engine.diffusion.adapter_card import Adapter, AdapterCard
-from engine.diffusion.generator import open_generator
+from engine.diffusion.generators.base import open_generator
 
 
 def random_adapter(folder, **settings):

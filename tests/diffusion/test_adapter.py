@@ -4,7 +4,7 @@ from safetensors.torch import load_file
 
 from engine.diffusion.adapter import AdaptedModel, load_adapter, save_adapter
 from engine.diffusion.adapter_card import Adapter
-from engine.diffusion.generator import open_generator
+from engine.diffusion.generators.base import open_generator
 from engine.errors import UserError
 from engine.settings import Speed
 from tests.diffusion.adapters import random_adapter, save_run

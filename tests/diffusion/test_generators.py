@@ -11,7 +11,7 @@ from safetensors.torch import load_file
 from engine.diffusion import sampler
 from engine.diffusion.backbones.base import Text
 from engine.diffusion.bases import HUNYUAN_LICENCE, find_base
-from engine.diffusion.generator import open_generator
+from engine.diffusion.generators.base import open_generator
 from engine.diffusion.tensors import as_tensor
 from engine.errors import UserError
 from engine.models import loader, memory
@@ -153,7 +153,7 @@ def test_a_folder_of_hunyuan_weights_keeps_its_licence(tiny_generator):
 
 @pytest.mark.parametrize("name", ["wan", "wan-5b", "hunyuan"])
 def test_a_large_frame_is_coded_in_tiles_at_its_own_size(name, tiny_generator, fp32, monkeypatch):
-    monkeypatch.setattr("engine.diffusion.vae._LARGEST_WHOLE", 0)
+    monkeypatch.setattr("engine.diffusion.generators.vae._LARGEST_WHOLE", 0)
     generator = open_generator(str(tiny_generator(name)))
     latent = generator.codec.encode(torch.rand(1, 3, 5, 32, 416))
     assert generator.codec.vae.use_tiling

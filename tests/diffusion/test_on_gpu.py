@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from engine.diffusion.generator import open_generator
+from engine.diffusion.generators.base import open_generator
 from engine.diffusion.mixing import sample_mixed
 from engine.editors.base import Request
 from engine.editors.inversion import Inversion
@@ -50,7 +50,7 @@ def test_an_edit_agrees_with_the_cpu_in_bf16_compiled_and_offloaded(name, tiny_g
 @pytest.mark.parametrize("name", ["wan", "hunyuan"])
 def test_inversion_and_tiling_agree_with_the_cpu(name, tiny_generator, workspace, monkeypatch):
     monkeypatch.setattr("engine.editors.inversion._LARGEST_AREA", 272 * 272)
-    monkeypatch.setattr("engine.diffusion.vae._LARGEST_WHOLE", 0)
+    monkeypatch.setattr("engine.diffusion.generators.vae._LARGEST_WHOLE", 0)
     workspace.mkdir()
     request, results = Request(SOURCE, "add a hat", source_caption="a cat", target_caption="a cat in a hat"), []
     for device in ("cpu", "cuda"):

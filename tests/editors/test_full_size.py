@@ -5,7 +5,7 @@ import pytest
 import torch
 from typer.testing import CliRunner
 
-from engine.diffusion.generator import open_generator
+from engine.diffusion.generators.base import open_generator
 from engine.diffusion.inversion import follow_flow
 from engine.diffusion.sampler import euler, sample
 from engine.diffusion.tensors import as_media, filled

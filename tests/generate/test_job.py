@@ -100,7 +100,7 @@ def test_a_job_that_fails_and_stops_resumes_to_the_same_pairs(chat, tiny_generat
 
 
 def test_one_large_model_is_loaded_at_a_time_and_each_once(chat, tiny_generator, monkeypatch):
-    monkeypatch.setattr("engine.diffusion.pretrained.Pretrained._require_memory", lambda *_: None)
+    monkeypatch.setattr("engine.diffusion.generators.pretrained.Pretrained._require_memory", lambda *_: None)
     monkeypatch.setattr("engine.models.memory.free_ram", lambda: 0)
     monkeypatch.setattr("engine.models.memory.free_gpu", lambda device: None)
     loader.free_large()
@@ -126,7 +126,9 @@ def test_clips_are_upscaled_and_carry_their_generators_licence(chat, tiny_genera
 @pytest.mark.parametrize(("name", "layers", "sizes"), [("wan", 2, CLIP_SIZES), ("flux", 18, STILL_SIZES)])
 def test_the_defaults_are_the_papers(chat, tiny_generator, monkeypatch, name, layers, sizes):
     asked = []
-    monkeypatch.setattr("engine.diffusion.generator.Generator.noise", lambda *call: asked.append(call[2:]) or 1 / 0)
+    monkeypatch.setattr(
+        "engine.diffusion.generators.base.Generator.noise", lambda *call: asked.append(call[2:]) or 1 / 0
+    )
     plan = Plan.of(CAPTIONS, generator=str(tiny_generator(name)), kinds=["add"])
     with pytest.raises(UserError, match="No pair could be made"):
         generate_dataset(Store(), "set", plan, 5)

@@ -7,7 +7,7 @@ import torch
 
 from engine.diffusion import sampler
 from engine.diffusion.attention import intercepting
-from engine.diffusion.generator import open_generator
+from engine.diffusion.generators.base import open_generator
 from engine.diffusion.mixing import TARGETS_AT_ONCE, sample_mixed
 
 CAPTIONS = ["a red ball rolls", "a blue ball rolls far away", "a cube"]

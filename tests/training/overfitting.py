@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from engine.diffusion.bases import find_base
-from engine.diffusion.pretrained import Pretrained
+from engine.diffusion.generators.pretrained import Pretrained
 from engine.diffusion.tensors import as_tensor
 from engine.media import Media, read
 from synth.pair import Pair

@@ -7,7 +7,7 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from engine.diffusion.checkpoint import load_checkpoint
-from engine.diffusion.pretrained import Pretrained
+from engine.diffusion.generators.pretrained import Pretrained
 from engine.editors.dreamve.editor import SHIPPED
 from engine.editors.registry import listings
 from engine.errors import Cancelled, UserError

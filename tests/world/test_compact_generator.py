@@ -6,9 +6,9 @@ from torch.nn.functional import avg_pool3d
 
 from assets import ASSETS
 from engine.diffusion.bases import BASES, COMPACT
-from engine.diffusion.compact_backbone import GeneratorArchitecture, embed_phrases
-from engine.diffusion.compact_codec import BlockCodec
-from engine.diffusion.compact_generator import SHIPPED, CompactGenerator, GeneratingModel
+from engine.diffusion.generators.compact import SHIPPED, CompactGenerator, GeneratingModel
+from engine.diffusion.generators.compact_backbone import GeneratorArchitecture, embed_phrases
+from engine.diffusion.generators.compact_codec import BlockCodec
 from engine.errors import UserError
 from synth import world
 

@@ -8,7 +8,7 @@ from engine.diffusion.adapter import AdaptedModel, encode_pictures, fingerprint,
 from engine.diffusion.adapter_card import Adapter, AdapterCard
 from engine.diffusion.backbones.base import Text
 from engine.diffusion.cards import read_card
-from engine.diffusion.pretrained import Pretrained
+from engine.diffusion.generators.pretrained import Pretrained
 from engine.diffusion.tensors import FRAME_STRIDE
 from engine.errors import UserError
 from engine.media import Media, Size

@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 
 from engine.diffusion.bases import BASES, COMPACT
-from engine.diffusion.compact_generator import CompactGenerator, GeneratingModel, GeneratorArchitecture
+from engine.diffusion.generators.compact import CompactGenerator, GeneratingModel, GeneratorArchitecture
 from engine.diffusion.tensors import FRAME_STRIDE
 from engine.errors import UserError
 from engine.media import Media

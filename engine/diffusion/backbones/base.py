@@ -62,8 +62,8 @@ class Backbone(nn.Module, ABC):
         """
 
     @classmethod
-    def tokenizers(cls, folder: Path) -> dict[str, Any]:
-        """Those that the stock loader gets wrong."""
+    def text_pipeline_parts(cls, folder: Path) -> dict[str, Any]:
+        """Those that the stock loader gets wrong, or cannot do without."""
         return {}
 
     @staticmethod

@@ -30,7 +30,7 @@ class HunyuanBackbone(EditingBackbone):
         return self.transformer(latent.to(self.dtype), 1000 * sigma, *text, guidance=scale, return_dict=False)[0]
 
     @classmethod
-    def tokenizers(cls, folder: Path) -> dict[str, Any]:
+    def text_pipeline_parts(cls, folder: Path) -> dict[str, Any]:
         # The files name a class that would silently drop spaces. The transformer only counts the mask's ones.
         return {"tokenizer": PreTrainedTokenizerFast.from_pretrained(folder / "tokenizer", padding_side="right")}
 

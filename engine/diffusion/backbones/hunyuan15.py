@@ -54,7 +54,7 @@ class Hunyuan15Backbone(Backbone):
             )[0]
 
     @classmethod
-    def tokenizers(cls, folder: Path) -> dict[str, Any]:
+    def text_pipeline_parts(cls, folder: Path) -> dict[str, Any]:
         # The pipeline cannot be built without a VAE, of which it reads only the configuration.
         with torch.device("meta"):
             return {

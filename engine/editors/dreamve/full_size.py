@@ -10,7 +10,7 @@ from engine.diffusion.adapter import AdaptedModel, load_adapter
 from engine.diffusion.adapter_card import AdapterCard
 from engine.diffusion.bases import find_base
 from engine.diffusion.cards import read_card
-from engine.diffusion.pretrained import Pretrained
+from engine.diffusion.generators.pretrained import Pretrained
 from engine.diffusion.sampler import Guide
 from engine.editors.base import Provenance, Request, Result
 from engine.editors.latents import canvas_for, edit_in_latents

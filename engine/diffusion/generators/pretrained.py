@@ -20,9 +20,9 @@ from engine.diffusion.backbones.hunyuan import HunyuanBackbone
 from engine.diffusion.backbones.hunyuan15 import Hunyuan15Backbone
 from engine.diffusion.backbones.wan import WanBackbone
 from engine.diffusion.bases import Base
-from engine.diffusion.generator import Generator
+from engine.diffusion.generators.base import Generator
+from engine.diffusion.generators.vae import VaeCodec
 from engine.diffusion.objective import Velocity
-from engine.diffusion.vae import VaeCodec
 from engine.errors import ModelUnavailable, UserError
 from engine.models import loader, memory, pipelines
 from engine.progress import announce
@@ -149,7 +149,7 @@ class Pretrained(Generator):
         others = [part for part in pipelines.components(self.folder) if not part.startswith(("text_", "tokenizer"))]
         pipeline = self._backbone_class.text_pipeline_class.from_pretrained(
             self.folder,
-            **dict.fromkeys(others) | self._backbone_class.tokenizers(self.folder),
+            **dict.fromkeys(others) | self._backbone_class.text_pipeline_parts(self.folder),
             dtype=loader.dtype(),
             use_safetensors=True,
             trust_remote_code=False,

@@ -12,7 +12,7 @@ from transformers import SiglipImageProcessor, SiglipVisionModel
 
 from engine.diffusion.backbones.hunyuan15 import Hunyuan15Backbone, Start
 from engine.diffusion.bases import Base
-from engine.diffusion.pretrained import Pretrained
+from engine.diffusion.generators.pretrained import Pretrained
 from engine.errors import UserError
 from engine.media import Frame
 from engine.models import loader

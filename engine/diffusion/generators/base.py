@@ -121,13 +121,13 @@ def open_generator(name: str) -> Generator:
     """By name or folder. One that is not downloaded is refused, with its size. Nothing is loaded yet."""
     base = find_base(name)
     if base.family == "compact":
-        from engine.diffusion.compact_generator import CompactGenerator
+        from engine.diffusion.generators.compact import CompactGenerator
 
         return CompactGenerator(base)
     if base.family == "hunyuan15":
-        from engine.diffusion.hunyuan15 import Hunyuan15
+        from engine.diffusion.generators.hunyuan15 import Hunyuan15
 
         return Hunyuan15(base)
-    from engine.diffusion.pretrained import Pretrained
+    from engine.diffusion.generators.pretrained import Pretrained
 
     return Pretrained(base)

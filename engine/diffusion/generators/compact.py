@@ -12,14 +12,14 @@ from assets import ASSETS
 from engine.diffusion.backbones.base import Text
 from engine.diffusion.bases import Base
 from engine.diffusion.cards import read_card, write_weights
-from engine.diffusion.compact_backbone import (
+from engine.diffusion.generators.base import Generator
+from engine.diffusion.generators.compact_backbone import (
     GRID,
     CompactBackbone,
     GeneratorArchitecture,
     embed_phrases,
 )
-from engine.diffusion.compact_codec import SCALE, BlockCodec
-from engine.diffusion.generator import Generator
+from engine.diffusion.generators.compact_codec import SCALE, BlockCodec
 from engine.diffusion.objective import Clean
 from engine.diffusion.sampler import shifted
 from engine.diffusion.tensors import as_tensor

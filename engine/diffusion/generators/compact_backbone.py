@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from engine.diffusion.backbones.base import Text
 from engine.diffusion.backbones.wan import WanBackbone
-from engine.diffusion.compact_codec import SCALE, BlockCodec, mixed_precision, spectrum
+from engine.diffusion.generators.compact_codec import SCALE, BlockCodec, mixed_precision, spectrum
 from engine.errors import UserError
 
 _PHRASES = 4  # one more than a caption has, so that there is always a blank to attend to
