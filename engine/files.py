@@ -2,10 +2,15 @@
 
 import os
 import re
+import shutil
+import socket
+import tempfile
 import tomllib
 import uuid
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,19 +20,55 @@ from engine.errors import UserError
 
 Schema = TypeVar("Schema", bound=BaseModel)
 
+# Whether a process is alive can be told only on its own machine, and folders can be shared.
+_SCRATCH = f".dreamve-{zlib.crc32(os.fsencode(socket.gethostname())):08x}-"
+_OWNER = re.compile(rf"{re.escape(_SCRATCH)}(\d{{1,9}})-[0-9a-f]{{32}}\.partial")
+
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a scratch path beside `path`, which takes its place only if the block finishes."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{uuid.uuid4().hex}.partial")
+    scratch = _scratch_in(path.parent)
     try:
         yield scratch
-        with scratch.open("rb+") as written:
-            os.fsync(written.fileno())
+        flush(scratch)
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def flush(path: Path) -> None:
+    """See that the file is on the disk."""
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def temporary_folder() -> Iterator[Path]:
+    """Private, and gone afterwards. If this process is killed, the next that makes one removes it."""
+    folder = _scratch_in(Path(tempfile.gettempdir()))
+    folder.mkdir(mode=0o700)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _scratch_in(folder: Path) -> Path:
+    _clear_after_the_killed(folder, os.getpid())
+    return folder / f"{_SCRATCH}{os.getpid()}-{uuid.uuid4().hex}.partial"
+
+
+@lru_cache(maxsize=256)
+def _clear_after_the_killed(folder: Path, process: int) -> None:
+    """Once in each `process`, since a folder may hold a great many files."""
+    for path in folder.glob(f"{_SCRATCH}*"):
+        import psutil
+
+        if (owner := _OWNER.fullmatch(path.name)) and not psutil.pid_exists(int(owner[1])):
+            with suppress(OSError):  # another user's, or removed just now
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
 def inert_cell(cell: object) -> object:

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from engine.progress import Progress
 from synth.store import Entry, Store
-from synth.store.store import Slot
+from synth.store.records import Slot
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

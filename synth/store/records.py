@@ -13,6 +13,8 @@ from engine.media import Media, Size, read
 from synth.pair import Origin, Pair
 from synth.store.verdicts import Status, Verdict
 
+Slot = tuple[str, int]  # a job's series and a place in it, by which the job knows what it has made
+
 
 class Description(BaseModel):
     """All of a `Pair` but its pixels. It never changes: a correction is a verdict."""
