@@ -1,10 +1,9 @@
 """Peak memory of reading and writing a 6 s and a 60 s 1080p clip. Exits with 1 if the long one takes over 1.3×.
 
-.venv/bin/python benchmarks/clip_memory.py
+python -m benchmarks.clip_memory
 """
 
 import multiprocessing
-import resource
 import sys
 import tempfile
 import time
@@ -15,6 +14,7 @@ import av
 import numpy as np
 from skimage import data
 
+from benchmarks.memory import peak_megabytes
 from engine.media import Media, evenly_spaced, frames_at, read, resize, write
 
 SIZE = 1920, 1080
@@ -44,7 +44,7 @@ def measure(path: Path) -> float:
     opened = time.perf_counter()
     write(media, path.with_stem("copy"))
     written = time.perf_counter()
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+    peak = peak_megabytes()
     frames_at(media, evenly_spaced(len(media), 5))
     print(
         f"{media.duration} s: peak {peak:.0f} MB, opened in {opened - started:.2f} s, "

@@ -1,13 +1,12 @@
 """Collage pairs a second on one core, against a plain Pillow script. Exits with 1 if either job is under 5× it.
 
-.venv/bin/python benchmarks/collage_rendering.py [LIBRARY_FOLDER]
+python -m benchmarks.collage_rendering [LIBRARY_FOLDER]
 
 Both sides get the same photos and cut-outs and end with a source, a target and a mask in memory. The script makes only
 removals, from as many objects of the same sizes as ours, with no feathering, light, shadows, checks or captions.
 The default mix, which includes kinds that take more work, is set against the same script.
 """
 
-import resource
 import sys
 import tempfile
 import time
@@ -19,6 +18,7 @@ from statistics import median
 import cv2
 from PIL import Image, ImageOps
 
+from benchmarks.memory import peak_megabytes
 from engine.language.steps import Kind
 from synth.collage.catalogue import Catalogue
 from synth.collage.guests import SIDES
@@ -60,10 +60,6 @@ def rate(make: Callable[[int], object], indices: range) -> float:
     for index in indices:
         make(index)
     return len(indices) / (time.perf_counter() - started)
-
-
-def peak_megabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
 def main() -> int:

@@ -4,8 +4,6 @@ python -m benchmarks.editing_scale [--seconds N] [--instruction TEXT]
 """
 
 import argparse
-import resource
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -14,6 +12,7 @@ from statistics import median
 import numpy as np
 from skimage import data
 
+from benchmarks.memory import peak_megabytes
 from engine.media import Media, Size, read, resize, write
 from engine.perception.footage import forget_footage
 from engine.progress import Progress, Update
@@ -49,7 +48,7 @@ def time_clip(folder: Path, seconds: int, instruction: str) -> None:
             previews.append(time.perf_counter() - start)
 
     edit(read(source), instruction, "layers", progress=Progress(listen)).save(folder / "result.mp4")
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+    peak = peak_megabytes() / 1000
     print(
         f"{seconds} s of 1080p, {instruction}: preview after {previews[0]:.1f} s, "
         f"saved after {time.perf_counter() - start:.0f} s, peak memory of the whole run {peak:.2f} GB"
