@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
+from engine.database import DatabaseFault
 from engine.errors import ModelUnavailable, UserError
 from engine.media import flatten
 from engine.progress import Progress
 from synth.materials.coco import CocoPhoto, read_coco
 from synth.materials.cutouts import from_cutout, is_cutout
-from synth.materials.database import LibraryFault
 from synth.materials.excerpt import read_excerpt
 from synth.materials.fingerprints import fingerprint
 from synth.materials.library import Library
@@ -113,7 +113,7 @@ def _add_all(
     for path, entry in progress.over(work, "Adding materials", len(work)):
         try:
             prepared = _prepare(library, path, entry, progress)
-        except (ModelUnavailable, LibraryFault):
+        except (ModelUnavailable, DatabaseFault):
             raise  # no other file would fare better
         except (UserError, OSError) as error:
             reason = error.strerror if isinstance(error, OSError) and error.strerror else str(error)

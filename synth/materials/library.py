@@ -19,7 +19,7 @@ from engine.geometry import Box
 from engine.material import Material
 from engine.media import Frame, Mask, Size
 from synth.materials import fingerprints
-from synth.materials.database import transaction
+from synth.materials.database import LibraryDatabase
 from synth.materials.records import (
     ANNOTATED,
     BACKGROUND,
@@ -58,6 +58,7 @@ class Library:
 
     def __init__(self, folder: Path | None = None, cache_bytes: int = CACHE_BYTES) -> None:
         self.path = (folder or workspace.materials_folder()) / "library.sqlite"
+        self._database = LibraryDatabase(self.path)
         self.cache_bytes = cache_bytes
         pixels: LRUCache = LRUCache(cache_bytes * 3 // 4, lambda frame: frame.nbytes + _ENTRY_BYTES)
         masks: LRUCache = LRUCache(cache_bytes // 4, lambda placed: placed[1].nbytes + _ENTRY_BYTES)
@@ -68,10 +69,7 @@ class Library:
         return Library, (self.path.parent, self.cache_bytes)
 
     def _rows(self, query: str, *values: object) -> list[tuple]:
-        if not self.path.exists():
-            return []
-        with transaction(self.path) as database:
-            return database.execute(query, values).fetchall()
+        return list(map(tuple, self._database.rows(query, *values)))
 
     def _row(self, what: str, query: str, key: int, *values: object) -> tuple:
         if not (0 < key < 1 << 63 and (rows := self._rows(query, key, *values))):  # SQLite's integers have 64 bits
@@ -100,7 +98,7 @@ class Library:
         quality = [cv2.IMWRITE_JPEG_QUALITY, 97 if len(photo.frames) == 1 else 93]
         jpegs = [cv2.imencode(".jpg", cv2.cvtColor(frame, cv2.COLOR_RGB2BGR), quality)[1] for frame in photo.frames]
         described = digest, file_name, photo.caption, photo.licence, photo.origin, width, height, len(jpegs), photo.rate
-        with transaction(self.path) as database:
+        with self._database.transaction() as database:
             database.execute("DELETE FROM photos WHERE digest = ?", (digest,))
             key = database.execute(
                 "INSERT INTO photos VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -117,7 +115,7 @@ class Library:
 
     def add_discovered(self, photo_id: int, objects: Sequence[NewObject], others: Sequence[str]) -> None:
         """What the models found in an annotated photo, all or nothing, and once only."""
-        with transaction(self.path) as database:
+        with self._database.transaction() as database:
             if database.execute("INSERT OR IGNORE INTO searched VALUES (?)", (photo_id,)).rowcount:
                 for new in objects:
                     _insert_object(database, photo_id, new)
@@ -178,13 +176,13 @@ class Library:
     def delete_photos(self, photo_ids: Sequence[int]) -> None:
         """With their objects. An unknown id deletes none."""
         keys = [(self.photo(key).id,) for key in photo_ids]
-        with transaction(self.path) as database:
+        with self._database.transaction() as database:
             database.executemany("DELETE FROM photos WHERE id = ?", keys)
 
     def delete_objects(self, object_ids: Sequence[int]) -> None:
         """A photo stays, and still counts the object as present. A cut-out's picture goes with it."""
         doomed = {self.stored_object(key) for key in object_ids}
-        with transaction(self.path) as database:
+        with self._database.transaction() as database:
             for stored in doomed:
                 database.execute("DELETE FROM objects WHERE id = ?", (stored.id,))
                 database.execute("DELETE FROM photos WHERE id = ? AND origin = ?", (stored.photo, CUTOUT))
