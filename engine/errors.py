@@ -1,8 +1,29 @@
 """Failures that reach people as one line, without a traceback."""
 
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """What to do, where the command line and the page have different ways."""
+
+    command: str
+    page: str
+    download: str = ""  # the editor or generator to get, if that is the remedy
+
+    def __str__(self) -> str:
+        return self.command
+
 
 class UserError(ValueError):
     """Something the user can put right. The message names the cause and, where there is one, the remedy."""
+
+    def __init__(self, cause: str = "", remedy: Remedy | None = None) -> None:
+        super().__init__(cause)
+        self.cause, self.remedy = cause, remedy
+
+    def __str__(self) -> str:
+        return f"{self.cause} {self.remedy}" if self.remedy else self.cause
 
 
 class Refusal(UserError):
@@ -19,3 +40,8 @@ class ModelUnavailable(UserError):
 
 class Cancelled(Exception):
     """The user stopped the work."""
+
+
+def for_page(error: BaseException) -> str:
+    """Its message, with the page's remedy in place of the command line's."""
+    return f"{error.cause} {error.remedy.page}" if isinstance(error, UserError) and error.remedy else str(error)

@@ -180,7 +180,7 @@ def examiner_for(goal: Goal) -> Examiner | None:
 def _animator(goal: Goal, generator: str, sampling: Sampling | None, progress: Progress) -> "Animator":
     base = choose_generator(goal.picture, goal.prompt, generator)
     from engine.animation.animator import Animator
-    from engine.diffusion.generator import open_generator
+    from engine.diffusion.generators.base import open_generator
 
     return Animator(open_generator(base.name), [goal], [caption_for(goal, base)], sampling or Sampling(), progress)
 
@@ -193,10 +193,11 @@ def _scene(picture: Frame, prompt: str, seed: int) -> world.Scene:
     if start := world.scene_in(picture):
         return world.parse(prompt, seed, start)
     wanted = next(iter(_photographic()), ANIMATING["wan-5b"])
-    remedy = f"Use {wanted.name}."
-    if not is_here(wanted):
-        remedy = (
-            f"This picture needs {wanted.name}, which is not downloaded (about {wanted.gigabytes:g} GB; licence: "
-            f"{wanted.licence}) and is meant for a GPU. To get it, run `dreamve download {wanted.name}`."
-        )
-    raise ModelUnavailable(f"The compact generator animates only its own drawn shapes on ripples. {remedy}")
+    cause = "The compact generator animates only its own drawn shapes on ripples."
+    if is_here(wanted):
+        raise ModelUnavailable(f"{cause} Use {wanted.name}.")
+    raise ModelUnavailable(
+        f"{cause} This picture needs {wanted.name}, which is not downloaded (about {wanted.gigabytes:g} GB; "
+        f"licence: {wanted.licence}) and is meant for a GPU.",
+        pipelines.getting(wanted),
+    )

@@ -24,7 +24,7 @@ class Journal:
         if writes:
             self._board = SummaryWriter(run.folder / "tensorboard", purge_step=record.saved_step + 1, flush_secs=10)
             for note in record.notes:
-                tell(note)
+                tell(str(note))
 
     def log(self, row: Row) -> None:
         if self._board:

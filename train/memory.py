@@ -13,7 +13,7 @@ from safetensors import safe_open
 
 from engine.diffusion.adapter_card import Adapter
 from engine.diffusion.bases import Base, find_base
-from engine.errors import UserError
+from engine.errors import Remedy, UserError
 from engine.models import pipelines
 from engine.settings import load_settings
 from train.recipe import Recipe, Trains
@@ -24,7 +24,10 @@ LORA_WIDTHS = 30  # a block's adapter has at most this many times rank × width 
 TRAINED_BYTES = 16  # a weight, its gradient and two moments, in fp32
 RESERVE = 2e9  # the VAE, the device's own needs and fragmentation
 COMPACT_BYTES, COMPACT_FRAME_BYTES = 1.5e9, 60e6
-LESS_MEMORY = "lower micro_batch, frames, clip_side or still_side with --set"
+LESS_MEMORY = Remedy(
+    "To need less, lower micro_batch, frames, clip_side or still_side with --set.",
+    "To need less, lower “At once” under “Resume with changes”.",
+)
 
 
 class Anatomy(NamedTuple):

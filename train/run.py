@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
 from engine import workspace
-from engine.errors import UserError
+from engine.errors import Remedy, UserError
 from engine.files import atomic
 from train.choices import Choices
 from train.recipe import Recipe, Trains
@@ -22,14 +22,16 @@ from train.recipe import Recipe, Trains
 FORMAT = 1
 PATIENCE = 1  # seconds to wait for the lock, which a look at the status takes for a moment
 
+Note = str | Remedy
+
 
 class Record(BaseModel):
     format: int = FORMAT
     choices: Choices
     recipe: Recipe
     saved_step: int = 0
-    notes: list[str] = []  # which pairs it uses and leaves out
-    failure: str = ""
+    notes: list[Note] = []  # which pairs it uses and leaves out
+    failure: str = ""  # for the page; a command shows its own error
 
 
 class Row(BaseModel):
@@ -145,6 +147,11 @@ class Run:
             return None
         except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError, ValidationError):
             raise UserError(f"{self._record} is damaged.") from None
+
+    def continued(self, choices: Choices) -> Choices:
+        """With what was chosen when the run last ran, and not again now."""
+        before = self.record() if self.has_begun else None
+        return choices.anchored().after(before.choices) if before else choices.anchored()
 
     def write(self, record: Record) -> None:
         with atomic(self._record) as scratch:

@@ -5,16 +5,19 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from engine.errors import UserError
+from engine.errors import Remedy, UserError
 from engine.progress import Progress
 from train.choices import Choices, load_recipe
 from train.data.mixture import Mixture
 from train.learners import adapter, editor, generator
 from train.learners.base import Learner
 from train.memory import LESS_MEMORY, check_ram, memory_for
+from train.needs import check_present
 from train.optimiser import read_state
 from train.recipe import Recipe, Trains
-from train.run import Record, Run
+from train.run import Note, Record, Run
+
+_NEW_RUN = Remedy("Choose a new name with --run.", "Start a new run.")
 
 
 def learner_for(recipe: Recipe, run: Run) -> Learner:
@@ -30,16 +33,13 @@ def begin(run: Run, choices: Choices, refresh: bool, shards: int, progress: Prog
     """Begin or resume a run that this process holds. One that is refused keeps all that it had."""
     before = run.record() if run.has_begun else None
     if before is None and (run.has_begun or any(run.checkpoint(kind).exists() for kind in Trains)):
-        raise UserError(f"{run.folder} holds weights that cannot be resumed. Choose a new name with --run.")
-    choices = choices.anchored().after(before.choices) if before else choices.anchored()
+        raise UserError(f"{run.folder} holds weights that cannot be resumed.", _NEW_RUN)
+    choices = run.continued(choices)
     recipe = load_recipe(choices)
     step = read_state(run.state_file)["step"] if before and (before.saved_step or run.state_file.exists()) else 0
     if before and _identity(before.recipe, run) != _identity(recipe, run):
         if step:
-            raise UserError(
-                f"The run {run.name} has another model, base or optimiser than this recipe. "
-                "Choose a new name with --run."
-            )
+            raise UserError(f"The run {run.name} has another model, base or optimiser than this recipe.", _NEW_RUN)
         before = None  # it saved nothing, so it may begin again as another
     notes = _pin(run, recipe, before is None or refresh, shards, progress)
     if before and before.recipe != recipe:
@@ -55,17 +55,16 @@ def _identity(recipe: Recipe, run: Run) -> object:
     return recipe.trains, recipe.optimiser, learner_for(recipe, run).identity
 
 
-def _pin(run: Run, recipe: Recipe, anew: bool, shards: int, progress: Progress) -> list[str]:
+def _pin(run: Run, recipe: Recipe, anew: bool, shards: int, progress: Progress) -> list[Note]:
     """New pins replace the old ones only once they have passed."""
     learner, folder = learner_for(recipe, run), run.pins.with_suffix(".new") if anew else run.pins
     if anew:
         shutil.rmtree(folder, ignore_errors=True)
-    mixture = Mixture(recipe, learner.shapes, folder)
-    mixture.check_present()
+    check_present(recipe)
     learner.check()
     check_ram(recipe, int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
     notes = _memory_notes(recipe, shards)
-    notes += mixture.pin(learner.family, progress)
+    notes += Mixture(recipe, learner.shapes, folder).pin(learner.family, progress)
     if anew:
         shutil.rmtree(run.pins, ignore_errors=True)
         folder.mkdir(exist_ok=True)
@@ -73,10 +72,10 @@ def _pin(run: Run, recipe: Recipe, anew: bool, shards: int, progress: Progress) 
     return notes
 
 
-def _memory_notes(recipe: Recipe, shards: int) -> list[str]:
+def _memory_notes(recipe: Recipe, shards: int) -> list[Note]:
     memory = memory_for(recipe, shards)
     needed, free = (f"{size / 1e9:.1f} GB" for size in (memory.needed, memory.free))
     need = f"This recipe needs about {needed}, and the {memory.device} has {free} free"
     if memory.least > memory.free:
         raise UserError(f"{need}. Choose a smaller base or rank, or shard the base over several GPUs with FSDP.")
-    return [] if memory.fits else [f"{need}. If it runs out, {LESS_MEMORY}."]
+    return [] if memory.fits else [f"{need}, so it may run out.", LESS_MEMORY]

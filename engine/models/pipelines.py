@@ -13,7 +13,7 @@ from huggingface_hub.errors import GatedRepoError, HFValidationError, Repository
 from huggingface_hub.utils import validate_repo_id
 
 from engine import workspace
-from engine.errors import Cancelled, ModelUnavailable
+from engine.errors import Cancelled, ModelUnavailable, Remedy
 from engine.progress import Progress
 from engine.settings import load_settings
 
@@ -62,7 +62,11 @@ def require_folder(row: Download) -> Path:
     terms = f"about {row.gigabytes:g} GB; licence: {row.licence}"
     if place != row.hub_id:
         terms = f"the settings name {place}; its page on Hugging Face gives the size and licence"
-    raise ModelUnavailable(f"{row.name} is not downloaded ({terms}). To get it, run `dreamve download {row.name}`.")
+    raise ModelUnavailable(f"{row.name} is not downloaded ({terms}).", getting(row))
+
+
+def getting(row: Download) -> Remedy:
+    return Remedy(f"To get it, run `dreamve download {row.name}`.", "Choose it, and press Download.", row.name)
 
 
 def download(row: Download, progress: Progress) -> Path:
@@ -83,8 +87,11 @@ def download(row: Download, progress: Progress) -> Path:
         ) from error
     except Exception as error:  # the hub's client raises its own, its HTTP library's and the system's errors
         raise ModelUnavailable(
-            f"{place} could not be downloaded ({type(error).__name__}). Check the connection and the disk, and run "
-            f"`dreamve download {row.name}` again: finished files are kept."
+            f"{place} could not be downloaded ({type(error).__name__}). Check the connection and the disk.",
+            Remedy(
+                f"Then run `dreamve download {row.name}` again: finished files are kept.",
+                "Then try again: finished files are kept.",
+            ),
         ) from error
     if not _is_whole(folder):
         raise _not_a_pipeline(row, place)

@@ -5,7 +5,7 @@ from typing import Literal, TypedDict
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
-from engine.errors import Cancelled, Refusal, UserError
+from engine.errors import Cancelled, Refusal, UserError, for_page
 
 STATUSES = {"logged-out": 401, "forbidden": 403, "fault": 500}
 
@@ -29,7 +29,7 @@ class Failure(TypedDict):
 
 
 def explain(error: BaseException) -> Failure:
-    message = " ".join(str(error).split())
+    message = " ".join(for_page(error).split())
     match error:
         case Refusal():
             return Failure(kind="refusal", message=message)

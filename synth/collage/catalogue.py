@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from cachetools import LRUCache, cached
 
-from engine.errors import UserError
+from engine.errors import Remedy, UserError
 from engine.geometry import Box
 from engine.language.inflection import plural
 from engine.layers.paint import relit
@@ -21,6 +21,7 @@ from engine.media import Mask, resize
 from synth.collage.vocabulary import is_sort, place_in, senses, senses_in
 from synth.materials.library import CUTOUT, Library, StoredObject, StoredPhoto
 
+ADD_MATERIALS = Remedy("Run: dreamve materials add FOLDER", "Add more under Synthesize, in Materials.")
 SMALLEST_OBJECT = 300  # pixels in its photo; less is a speck that cannot be recognised
 SHARP_OBJECT = 3500  # pixels that still look good in a 512 px picture
 
@@ -84,7 +85,7 @@ class Catalogue:
         self.clips = Shelf([photo for photo in self.photos.values() if photo.frames > 1], self.own)
         if not self.everything.photos:
             lack = "only cut-outs, and no photo to put them on" if self.photos else "no photos"
-            raise UserError(f"The material library has {lack}. Run: dreamve materials add FOLDER")
+            raise UserError(f"The material library has {lack}.", ADD_MATERIALS)
         self._photos_with: dict[str, list[StoredPhoto]] = defaultdict(list)
         for photo in self.everything.photos:
             for name in set(photo.present):

@@ -14,7 +14,7 @@ from engine.language.colours import BASIC
 from engine.language.steps import Kind
 from engine.media import Media, Size
 from synth.collage import edits, erasing, phrasing, rendering, subjects
-from synth.collage.catalogue import Catalogue
+from synth.collage.catalogue import ADD_MATERIALS, Catalogue
 from synth.collage.edits import KINDS, Edit
 from synth.collage.props import Sort
 from synth.collage.sizes import draw_format
@@ -66,7 +66,7 @@ class Collages:
             if not self._search(Random(0), kind, (512, 512), 1, _TRIAL_ATTEMPTS)
         }
         if self.missing and self._mix.kinds != Mix().kinds:
-            raise UserError(next(iter(self.missing.values())))
+            raise UserError(next(iter(self.missing.values())), ADD_MATERIALS)
         self.kinds = [kind for kind in asked if kind not in self.missing]
 
     def pair(self, seed: int, index: int, clips: bool = False, size: Size | None = None, frames: int = 0) -> Pair:
@@ -82,7 +82,7 @@ class Collages:
                 words = phrasing.instruction(rng, edit, clips)
                 source = _media(staging.pictures, staging)
                 return _pair(source, staging, edit, rendering.Drawn(targets, exact), words, kind, (seed, index))
-        raise UserError(self._lack(kind))
+        raise UserError(self._lack(kind), ADD_MATERIALS)
 
     def _search(
         self, rng: Random, kind: Kind, size: Size, frames: int, attempts: int
@@ -106,7 +106,7 @@ class Collages:
             need = f"two whole objects with different names, and it has only “{guests[0]}”"
         else:
             need = f"a roomy photo that does not already show the object to be pasted ({', '.join(guests[:5])})"
-        return f"To make {kind} pairs, the material library needs {need}. Run: dreamve materials add FOLDER"
+        return f"To make {kind} pairs, the material library needs {need}."
 
     def _draw_kind(self, rng: Random, kinds: list[Kind]) -> Kind:
         return rng.choices(kinds, [self._mix.kinds[kind] for kind in kinds])[0]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import av
 
-from engine.errors import UserError
+from engine.errors import Remedy, UserError
 from engine.media import Media, default_suffix
 from engine.media.exact import write_exact
 from synth.pair import Pair
@@ -18,9 +18,10 @@ from synth.store.records import Description, Entry, Files
 class CannotWrite(UserError):
     """The disk is full or read-only, so the next pair would fail too."""
 
-    def __str__(self) -> str:
-        folder, cause = self.args
-        return f"Cannot write in {folder}: {cause}. Put that right, then run the same command again."
+    def __init__(self, folder: Path, fault: str) -> None:
+        again = Remedy("Put that right, then run the same command again.", "Put that right, then press Resume.")
+        super().__init__(f"Cannot write in {folder}: {fault}.", again)
+        self.args = folder, fault  # from which another process rebuilds it
 
 
 @contextmanager

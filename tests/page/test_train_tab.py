@@ -200,15 +200,23 @@ def test_runs_take_turns_and_resume_with_what_they_had(client, orders):
     assert orders[2] == orders[0]
 
 
+DIVERGING = """
+import sys, types
+from engine.errors import Remedy, UserError
+def train(*_):
+    raise UserError("It diverged.", Remedy("Pass --rate.", "Lower the rate."))
+sys.modules["train.loop"] = types.SimpleNamespace(train=train)
+from studio.page.train.process import serve
+serve()
+"""
+
+
 @pytest.mark.parametrize(
     ("code", "failure"),
     [
         ("import os; os.kill(os.getpid(), 9)", "The training process was killed, perhaps for lack of memory."),
         ("input(); 1 / 0", "The training process crashed. The log says more."),
-        (
-            """print('{"failure": "It diverged. Resume with a lower --set rate=RATE."}')""",
-            "It diverged. Lower the rate under “Resume with changes”.",
-        ),
+        (DIVERGING, "It diverged. Lower the rate."),
     ],
 )
 def test_a_process_that_dies_fails_its_run_and_keeps_its_save(client, monkeypatch, code, failure):

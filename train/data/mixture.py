@@ -12,7 +12,7 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
-from engine.errors import UserError
+from engine.errors import Remedy, UserError
 from engine.progress import Progress
 from synth.collage.pairs import Collages
 from synth.pair import Pair
@@ -20,6 +20,7 @@ from train.data.buckets import Bucket, Shapes
 from train.data.pins import Pin, PinnedLibrary
 from train.data.sources import CloseUpSource, CollageSource, Source, StoredSource, WorldSource
 from train.recipe import Live, Recipe, Stage, Trains, is_live
+from train.run import Note
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,10 @@ class Pass:
     indices: tuple[int, ...]
     bucket: Bucket
 
+    @property
+    def pixels(self) -> int:
+        return self.bucket.pixels * len(self.indices)
+
     def load(self) -> list[Pair]:
         return self.source.load(self.indices, self.bucket)
 
@@ -37,18 +42,12 @@ class Pass:
 class Mixture:
     def __init__(self, recipe: Recipe, shapes: Shapes, folder: Path) -> None:
         self._recipe, self._shapes = recipe, shapes
-        names = dict.fromkeys(name for stage in recipe.stages for name in recipe.datasets_of(stage))
-        self.pins = {name: Pin(folder, name, recipe) for name in names}
+        self.pins = {name: Pin(folder, name, recipe) for name in recipe.all_datasets}
         self._held_out = Pin(folder, recipe.validation_data, recipe) if recipe.validation_data else None
         has_collages = any(name != Live.WORLD for stage in recipe.stages for name in recipe.live_of(stage))
         self._library = PinnedLibrary(folder) if has_collages else None
 
-    def check_present(self) -> None:
-        """The quick part of `pin`."""
-        for pin in filter(None, [*self.pins.values(), self._held_out]):
-            pin.mark()
-
-    def pin(self, family: str, progress: Progress) -> list[str]:
+    def pin(self, family: str, progress: Progress) -> list[Note]:
         """Check all the data, and fix what the run will see. Returns what its user should know."""
         notes = [note for pin in self.pins.values() for note in pin.take(family, progress)]
         notes += self._held_out.take(family, progress) if self._held_out else []
@@ -61,7 +60,8 @@ class Mixture:
         for stage, sources in zip(self._recipe.stages, self._sources, strict=True):
             if not sources:
                 lack = "takes only stills, and its datasets have none" if self.pins else "has no data"
-                raise UserError(f"The stage {stage.name!r} {lack}. Choose datasets with --data.")
+                remedy = Remedy("Choose datasets with --data.", "Start a new run on other datasets.")
+                raise UserError(f"The stage {stage.name!r} {lack}.", remedy)
         return notes
 
     @cached_property
@@ -112,7 +112,7 @@ class Mixture:
             for bucket, examples in buckets.items():
                 most = self._shapes.per_pass(bucket, micro_batch)
                 passes += [Pass(source, tuple(examples[i : i + most]), bucket) for i in range(0, len(examples), most)]
-        return sorted(passes, key=lambda one: -one.bucket.pixels * len(one.indices))
+        return sorted(passes, key=lambda one: -one.pixels)
 
     @cached_property
     def validation(self) -> list[Pass]:

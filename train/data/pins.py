@@ -14,7 +14,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from engine.errors import UserError
+from engine.errors import Remedy, UserError
 from engine.files import atomic
 from engine.progress import Progress
 from synth.materials.library import Library, StoredObject, StoredPhoto
@@ -23,8 +23,13 @@ from train.choices import is_shards
 from train.data.licences import objection
 from train.data.stored import Candidate, Stored, dataset_candidates, shard_candidates, shard_files
 from train.recipe import Recipe
+from train.run import Note
 
-REFRESH = "--refresh takes the data as it is now"
+_REFRESH = Remedy("--refresh takes the data as it is now.", "“Resume with changes” can take the data as it is now.")
+_UNREVIEWED = Remedy(
+    "Accept some in the Review tab, or add --set unreviewed=true.",
+    "Accept some under Review, or start a run that uses unreviewed pairs too.",
+)
 _GONE = "no longer accepted"
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
@@ -68,36 +73,23 @@ class Pin:
     def __iter__(self) -> Iterator[Stored]:
         return (Stored.model_validate_json(stored) for (stored,) in self._rows("SELECT stored FROM pairs"))
 
-    def take(self, family: str, progress: Progress) -> list[str]:
+    def take(self, family: str, progress: Progress) -> list[Note]:
         """Make the list, or check the one that is there. Returns what its user should know."""
-        mark, drift = self.mark(), []
+        mark, drift = mark_of(self.name, self._recipe), list[Note]()
         if not self._file.exists():
             self._write(mark, family, progress)
         elif any(mark.get(key) != value for key, value in self.summary.mark.items()):
-            raise UserError(f"{self.name} has been replaced, or has lost shards, since the run began. {REFRESH}.")
+            raise UserError(f"{self.name} has been replaced, or has lost shards, since the run began.", _REFRESH)
         elif (counts := self._changes(mark, progress)).get(_GONE):  # a rejected pair must never be trained on
             self._local.connection.close()
             del self._local.connection, self.summary
             self._write(mark, family, progress)
             drift = [f"{self.name}, since the run began: {_counted(counts)}. The run takes it as it is now."]
         elif changes := _counted(counts):
-            drift = [f"{self.name}, since the run began: {changes}. The run keeps the pairs it had; {REFRESH}."]
+            drift = [f"{self.name}, since the run began: {changes}. The run keeps the pairs it had.", _REFRESH]
         sizes = _counted(_plurals(still=self.summary.stills, clip=self.summary.clips))
         left_out = f" Left out: {_counted(self.summary.left_out)}." if self.summary.left_out else ""
         return [f"{self.name}: {sizes}.{left_out}", *drift]
-
-    def mark(self) -> dict[str, int]:
-        """Refuses data that is not there."""
-        if is_shards(self.name):
-            return {str(file): file.stat().st_size for file in shard_files(Path(self.name))}
-        if dataset := Store().find(self.name):
-            return {"id": dataset.id}
-        names = ", ".join(dataset.name for dataset in Store().datasets()[:20])
-        make = self._recipe.remedies.get(self.name, f"dreamve pairs import {shlex.quote(self.name)} PATH")
-        raise UserError(
-            f"There is no dataset named {self.name!r}. Make it with `{make}`, or choose datasets with --data"
-            + (f". There are: {names}." if names else ".")
-        )
 
     def _candidates(self, progress: Progress) -> Iterable[Candidate]:
         stage = f"Listing {Path(self.name).name}"
@@ -132,16 +124,13 @@ class Pin:
             for reason, count in forbidden.items():
                 raise UserError(f"{self.name} has {_counted(_plurals(pair=count))} {reason}.")
             if not any(counts):
-                raise UserError(f"{self.name} has no pairs to train on{self._remedy(left_out)}.")
+                why = f": {_counted(left_out)}" if left_out else ""
+                remedy = _UNREVIEWED if "unreviewed" in left_out else None
+                raise UserError(f"{self.name} has no pairs to train on{why}.", remedy)
             summary = Summary(
                 stills=counts[False], clips=counts[True], left_out=left_out, token=uuid.uuid4().hex, mark=mark
             )
             database.execute("INSERT INTO summary VALUES (?)", (summary.model_dump_json(),))
-
-    @staticmethod
-    def _remedy(left_out: dict[str, int]) -> str:
-        review = ". Accept some in the Review tab, or add --set unreviewed=true" if "unreviewed" in left_out else ""
-        return f": {_counted(left_out)}{review}" if left_out else ""
 
     def _changes(self, mark: dict[str, int], progress: Progress) -> dict[str, int]:
         if is_shards(self.name):
@@ -152,6 +141,20 @@ class Pin:
         corrected = sum(now.get(label, words) != words for label, words in before.items())
         gone, new = len(before.keys() - now), len(now.keys() - before)
         return {_GONE: gone, "added": new, "corrected": corrected}
+
+
+def mark_of(name: str, recipe: Recipe) -> dict[str, int]:
+    """Refuses data that is not there."""
+    if is_shards(name):
+        return {str(file): file.stat().st_size for file in shard_files(Path(name))}
+    if dataset := Store().find(name):
+        return {"id": dataset.id}
+    names = ", ".join(dataset.name for dataset in Store().datasets()[:20])
+    make = recipe.remedies.get(name, f"dreamve pairs import {shlex.quote(name)} PATH")
+    raise UserError(
+        f"There is no dataset named {name!r}." + (f" There are: {names}." if names else ""),
+        Remedy(f"Make it with `{make}`, or choose datasets with --data.", "Start a new run on another."),
+    )
 
 
 def _counted(counts: dict[str, int]) -> str:
@@ -184,7 +187,7 @@ class PinnedLibrary(Library):
     def objects(self, name: str | None = None) -> list[StoredObject]:
         return [stored for stored in self._pinned.objects if name in (None, stored.name)]
 
-    def take(self) -> list[str]:
+    def take(self) -> list[Note]:
         """As `Pin.take`."""
         now = _Materials(photos=super().photos(), objects=super().objects())
         if not self._file.exists():
@@ -192,6 +195,6 @@ class PinnedLibrary(Library):
                 scratch.write_text(now.model_dump_json(), encoding="utf-8")
         for before, after in ((self.photos(), now.photos), (self.objects(), now.objects)):
             if {stored.id for stored in before} - {stored.id for stored in after}:
-                raise UserError(f"Materials have been deleted from the library since the run began. {REFRESH}.")
-        changed = f"The material library has changed since the run began. The run keeps what it had; {REFRESH}."
-        return [] if now == self._pinned else [changed]
+                raise UserError("Materials have been deleted from the library since the run began.", _REFRESH)
+        changed = "The material library has changed since the run began. The run keeps what it had."
+        return [] if now == self._pinned else [changed, _REFRESH]

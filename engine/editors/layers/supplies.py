@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from engine.editors.base import Request
-from engine.errors import Beyond
+from engine.errors import Beyond, Remedy
 from engine.language.steps import Subject
 from engine.layers.matte import lift
 from engine.layers.paint import repaint
@@ -18,7 +18,10 @@ from engine.perception.text import embed_phrases
 
 LONGEST_SIDE = 2048
 SAME_PLACE = 0.7  # the least cosine between the words asked for and a backdrop's caption
-_REMEDY = "Attach a reference picture of it, or add one to the library with `dreamve materials add`."
+_REMEDY = Remedy(
+    "Attach a reference picture of it, or add one to the library with `dreamve materials add`.",
+    "Attach a picture of it as the Reference, or add one under Synthesize.",
+)
 
 
 def newcomer(request: Request, wanted: Subject | None) -> Layer:
@@ -42,7 +45,7 @@ def backdrop(request: Request, wanted: Subject | None) -> Frame:
         ]
         if closeness.max() >= SAME_PLACE:
             return request.materials.photo_pixels(list(stored.values())[closeness.argmax()])
-    raise Beyond(f"The material library has no picture of {things.with_article(wanted.phrase)}. {_REMEDY}")
+    raise Beyond(f"The material library has no picture of {things.with_article(wanted.phrase)}.", _REMEDY)
 
 
 def _from_reference(reference: Media, wanted: Subject | None) -> Layer:
@@ -63,7 +66,7 @@ def _from_library(request: Request, wanted: Subject) -> Layer:
     names = library.names() if library else []
     fitting = [name for name in [wanted.phrase, *things.meanings(wanted.noun)] if name in names]
     fitting += [name for name in names if name.endswith(f" {wanted.noun}") and things.usual_size(name) is None]
-    missing = Beyond(f"The material library has no {wanted.phrase}. {_REMEDY}")
+    missing = Beyond(f"The material library has no {wanted.phrase}.", _REMEDY)
     if library is None or not fitting:
         raise missing
     cutouts = [material.pixels for material in library.cutouts(fitting[0])]

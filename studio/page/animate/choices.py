@@ -1,8 +1,5 @@
 """What the page may choose among. It names editors and generators, and never a folder of the server's."""
 
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Annotated
 
@@ -12,7 +9,7 @@ from engine.animation.modes import MODES, PARTIAL, find_mode
 from engine.animation.sampling import ANIMATING
 from engine.diffusion.bases import COMPACT, is_here
 from engine.editors import registry
-from engine.errors import ModelUnavailable, UserError
+from engine.errors import UserError, for_page
 from studio import animation
 from studio.animation import AUTO, Goal
 from studio.page.jobs import Json
@@ -50,10 +47,9 @@ def generator_for(goal: Goal, name: str) -> Json:
     try:
         base = animation.choose_generator(goal.picture, goal.prompt, name)
     except UserError as error:
-        wanted = re.search(r"`dreamve download (\S+)`", str(error))
-        if wanted and isinstance(error, ModelUnavailable):
-            return {"missing": _generator(wanted[1])}
-        return {"problem": str(error)}
+        if error.remedy and error.remedy.download:
+            return {"missing": _generator(error.remedy.download)}
+        return {"problem": for_page(error)}
     return {"name": base.name, "isQuick": base.name == COMPACT}
 
 
@@ -62,13 +58,3 @@ def _generator(name: str) -> Json:
     return {key: about[key] for key in ("name", "summary", "gigabytes", "licence")} | {
         "isHere": is_here(ANIMATING[name])
     }
-
-
-@contextmanager
-def in_page_terms() -> Iterator[None]:
-    """The library's remedies are commands. Here an editor's download is a button."""
-    try:
-        yield
-    except UserError as error:
-        error.args = (re.sub(r"run `dreamve download (\S+)`(?! again)", r"download \1 under Settings", str(error)),)
-        raise

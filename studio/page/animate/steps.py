@@ -15,7 +15,7 @@ from engine.progress import Progress
 from studio import animation
 from studio.animation import AUTO, Goal, Phrases, Sampling
 from studio.page import previews
-from studio.page.animate.choices import EditorName, GeneratorName, in_page_terms
+from studio.page.animate.choices import EditorName, GeneratorName
 from studio.page.filenames import download_name
 from studio.page.jobs import Json
 from studio.page.media_routes import describe
@@ -70,17 +70,16 @@ def make_goal(visit: Visit, order: GoalOrder, progress: Progress) -> Json:
     picture = visit.item(order.picture)
     if not isinstance(picture, _Picture):
         raise UserError("Open a picture first.")
-    with in_page_terms():
-        goal = animation.make_goal(
-            picture.pixels,
-            order.prompt,
-            order.editor,
-            endpoint=None if order.endpoint is None else visit.item(order.endpoint).load(),
-            phrases=Phrases(order.object, order.edit),
-            route=order.route,
-            seed=order.seed,
-            progress=progress,
-        )
+    goal = animation.make_goal(
+        picture.pixels,
+        order.prompt,
+        order.editor,
+        endpoint=None if order.endpoint is None else visit.item(order.endpoint).load(),
+        phrases=Phrases(order.object, order.edit),
+        route=order.route,
+        seed=order.seed,
+        progress=progress,
+    )
     progress.check()  # a cancel that came meanwhile leaves nothing behind
     return _added(visit, goal, picture.name)
 
@@ -104,7 +103,7 @@ def make_clip(visit: Visit, order: ClipOrder, progress: Progress) -> Json:
         if shown.size != source.goal.size:
             playback = write(shown, folder / "playback.mp4", progress)
         progress.check()
-        item = visit.add(Item(folder, source.name, partial(visit.read_result, playback), saved, playback))
+        item = visit.add(Item(folder, source.name, partial(visit.read, playback), saved, playback))
         return {
             "media": describe(item),
             "generator": made.generator,

@@ -2,28 +2,49 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 from engine.errors import UserError
 from engine.media import evenly_spaced
 from engine.progress import Progress
 from eval.cases import BadRow, Case, read_cases
 from eval.compare.running import check_count
-from synth.exchange.discovery import READERS
-from synth.exchange.importing import import_pairs
+from synth.exchange.describing import describe
+from synth.exchange.discovery import READERS, discover
+from synth.exchange.importing import ListedRow, import_rows, rows_in
 from synth.exchange.rows import inside
 from synth.exchange.samples import sample_id
-from synth.store import Dataset, Query, Status, Store, StoredPair
+from synth.store import Dataset, Description, Query, Status, Store, StoredPair
+from synth.store.verdicts import status_of
 
+T = TypeVar("T")
 Cases = Sequence[Case | BadRow]
 _ID_COLUMNS = ("id", "key", "idx")  # a manifest's, GEdit-Bench's and Emu Edit's
 _LINES = (".jsonl", ".ndjson", ".txt", "")  # how a file that was meant as JSON Lines ends
 
 
-def sampled(cases: Cases, limit: int | None) -> Cases:
+class _Name(NamedTuple):
+    """A benchmark's cases keep their own ids, which other tools name results by."""
+
+    id: str
+    mark: object  # tells it from another of the same id: GEdit-Bench has each case in two languages
+
+    @classmethod
+    def of(cls, about: Description, number: int, row_name: str = "") -> "_Name":
+        columns = about.origin.settings
+        own = next((str(columns[name]) for name in _ID_COLUMNS if name in columns), "")
+        if "img_id" in columns:  # MagicBrush
+            own = f"{columns['img_id']}_{columns.get('turn_index', 1)}"
+        return cls(own or row_name or sample_id(number), columns.get("instruction_language", number))
+
+    def among(self, counts: Counter[str]) -> str:
+        return f"{self.id}_{self.mark}" if counts[self.id] > 1 else self.id
+
+
+def sampled(cases: Sequence[T], limit: int | None) -> list[T]:
     """Evenly, since benchmarks are often sorted by kind."""
     return [cases[index] for index in evenly_spaced(len(cases), limit or len(cases))]
 
@@ -44,14 +65,43 @@ def cases_at(path: Path, limit: int | None, progress: Progress, within: Path | N
             yield [_confined(case, within) if within else case for case in sampled(cases, limit)]
             return
     with Store().scratch() as scratch:
-        store, row_names = Store(scratch), dict[str, str]()
         try:
-            problems = import_pairs(store, "cases", path, progress, row_names).problems
+            imported = _imported(Store(scratch), path, limit, progress)
         except UserError as error:
             raise (fault if fault and path.suffix.lower() in _LINES else error) from None
-        dataset = store.find("cases")
-        imported = cases_of(dataset, None if problems else limit, row_names) if dataset else []
-        yield sampled([*imported, *(BadRow("", problem) for problem in problems)], limit)
+        yield imported
+
+
+def _imported(store: Store, path: Path, limit: int | None, progress: Progress) -> Cases:
+    """All rows are read for their ids, and only the sample's pictures are unpacked."""
+    found = discover(path, progress)
+    rows = enumerate(progress.over(rows_in(found, path), "Listing the cases", found.count))
+    names = {place: name for place, row in rows if (name := _name_of(row, place))}
+    if not names:
+        raise UserError(f"{path.name} has no pairs that were not rejected.")
+    check_count(min(len(names), limit or len(names)))
+    counts, chosen = Counter(name.id for name in names.values()), dict(sampled(list(names.items()), limit))
+    wanted = (row for place, row in enumerate(rows_in(found, path)) if place in chosen)
+    cases: list[Case | BadRow] = []
+    with closing(import_rows(store, "cases", wanted, progress)) as imported:
+        stored = progress.over(imported, "Unpacking the cases", len(chosen))
+        for (row, entry, _), name in zip(stored, chosen.values(), strict=False):
+            if isinstance(entry, str):
+                cases.append(BadRow("", row.problem(entry)))
+            else:
+                dataset = store.dataset("cases")
+                cases.append(_case(dataset.get(dataset.id_of(entry.digest) or 0), name.among(counts)))
+    return [*cases, *(BadRow("", problem) for problem in found.problems)]
+
+
+def _name_of(row: ListedRow, place: int) -> _Name | None:
+    """None if it was rejected."""
+    try:
+        notes = describe(row.row.cells, row.columns, row.layout)
+    except UserError:  # importing it will say why
+        return _Name("", place)
+    is_rejected = status_of(notes.verdicts) == Status.REJECTED
+    return None if is_rejected else _Name.of(notes.description, place, row.name)
 
 
 def _confined(case: Case | BadRow, folder: Path) -> Case | BadRow:
@@ -65,31 +115,21 @@ def _confined(case: Case | BadRow, folder: Path) -> Case | BadRow:
     return case
 
 
-def cases_of(dataset: Dataset, limit: int | None, row_names: Mapping[str, str] | None = None) -> Cases:
-    """Rejected pairs are left out. A benchmark's cases keep their own ids, which other tools name results by."""
+def cases_of(dataset: Dataset, limit: int | None) -> Cases:
+    """Rejected pairs are left out."""
     count = dataset.count() - dataset.count(Query(Status.REJECTED))
     if not count:
         raise UserError(f"The dataset {dataset.name} has no pairs that were not rejected.")
     check_count(min(count, limit or count))
-    wanted, own_ids, chosen = set(evenly_spaced(count, limit or count)), Counter[str](), []
+    wanted, counts, chosen = set(evenly_spaced(count, limit or count)), Counter[str](), []
     for place, pair in enumerate(pair for pair in dataset.pairs() if pair.status != Status.REJECTED):
-        if own_id := _own_id(pair) or (row_names or {}).get(pair.digest, ""):
-            own_ids[own_id] += 1
+        name = _Name.of(pair.description, pair.number)
+        counts[name.id] += 1
         if place in wanted:
-            chosen.append(_case(pair, own_id))
-    return [replace(case, id=f"{case.id}_{mark}") if own_ids[case.id] > 1 else case for case, mark in chosen]
+            chosen.append((pair, name))
+    return [_case(pair, name.among(counts)) for pair, name in chosen]
 
 
-def _own_id(pair: StoredPair) -> str:
-    columns = pair.description.origin.settings
-    if "img_id" in columns:  # MagicBrush
-        return f"{columns['img_id']}_{columns.get('turn_index', 1)}"
-    return next((str(columns[name]) for name in _ID_COLUMNS if name in columns), "")
-
-
-def _case(pair: StoredPair, own_id: str) -> tuple[Case, object]:
-    """With what tells it from another of the same id: GEdit-Bench has each case in two languages."""
+def _case(pair: StoredPair, case_id: str) -> Case:
     about, (source, target, mask) = pair.description, pair.files
-    texts = pair.instruction, about.kind, about.source_caption, about.target_caption
-    case = Case(own_id or sample_id(pair.number), source, *texts, target, mask)
-    return case, about.origin.settings.get("instruction_language", pair.number)
+    return Case(case_id, source, pair.instruction, about.kind, about.source_caption, about.target_caption, target, mask)

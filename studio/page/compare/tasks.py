@@ -1,7 +1,6 @@
 """Running a comparison from the page, as a background job."""
 
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.resources import files
@@ -41,6 +40,7 @@ class Folder(BaseModel):
 
 class Compare(Task):
     tab = "compare"
+    inputs = INPUTS
     origin: Literal["picture", "dataset", "files", "earlier", "example"]
     label: Text  # for a picture, the instruction
     cases: Text = ""  # a picture's or an upload's id, a dataset's name, or an earlier comparison's id
@@ -71,9 +71,8 @@ class Compare(Task):
                 plan = Plan(self.label, cases, methods, self.seed, list(METRICS if self.judge else DEFAULT_METRICS))
                 comparison = run_comparison(plan, run.progress, run.models)
         except UserError as error:
-            message = str(error).replace(f"{inputs / 'cases'}{os.sep}", "")
-            raise UserError(message.replace(str(inputs / "cases"), "what you chose")) from error
-        shutil.rmtree(inputs, ignore_errors=True)
+            message = error.cause.replace(f"{inputs / 'cases'}{os.sep}", "")
+            raise UserError(message.replace(str(inputs / "cases"), "what you chose"), error.remedy) from error
         summary = (
             f"Compared {', '.join(comparison.names[1:])} on {comparison.count:,} case{'s' * (comparison.count > 1)}."
         )

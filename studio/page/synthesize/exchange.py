@@ -38,7 +38,6 @@ class ImportPairs(SynthesisTask):
         if (file := _only_file(folder)) and file.suffix.lower() == ".zip":
             _unpack(file, run)
         tally = import_pairs(Store(), self.dataset, _only_file(folder) or folder, run.progress)
-        shutil.rmtree(folder)
         layouts = f" ({', '.join(sorted(tally.layouts))})" if tally.layouts else ""
         summary = f"Imported {pairs_in_words(tally.added)}{layouts}; {tally.known:,} already there"
         passed = f" Files passed over: {len(tally.passed_over):,}." if tally.passed_over else ""

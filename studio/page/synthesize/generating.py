@@ -10,7 +10,7 @@ from studio.cli.pairs import pairs_in_words
 from studio.page import uploads
 from studio.page.background import BACKGROUND, Run
 from studio.page.jobs import Json
-from studio.page.synthesize.tasks import UPLOAD, SynthesisTask, finished, in_page_terms, made_earlier
+from studio.page.synthesize.tasks import UPLOAD, SynthesisTask, finished, hiding_paths, made_earlier
 
 # What an upload may hold.
 CAPTIONS, MEDIA, UPSCALER = "captions.txt", "media", "upscaler"
@@ -96,7 +96,7 @@ def generate(upload_id: str, task: GeneratePairs) -> Json:
         raise UserError("Choose one of the generators.")
     base, _ = checked(Choices.of(task.choice))
     if base.hub_id:
-        with in_page_terms():
+        with hiding_paths():
             require_folder(base)
     named = task.model_copy(update={"dataset": checked_name(task.dataset)})
     return BACKGROUND.start(named, lambda folder: uploads.hand_over(upload_id, folder / UPLOAD))

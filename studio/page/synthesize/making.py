@@ -16,7 +16,7 @@ from studio.page.background import BACKGROUND, Run
 from studio.page.jobs import Json, Lane
 from studio.page.media_routes import ThisVisit
 from studio.page.synthesize import showing
-from studio.page.synthesize.tasks import SynthesisTask, finished, in_page_terms, made_earlier, reworded
+from studio.page.synthesize.tasks import SynthesisTask, finished, hiding_paths, made_earlier
 
 if TYPE_CHECKING:
     from synth.collage.pairs import Collages, Mix
@@ -90,11 +90,11 @@ def preview(visit: ThisVisit, choice: Choice, start: NonNegativeInt = 0) -> Stre
             cards.append(card | {"source": source, "target": target})
         return {
             "pairs": cards,
-            "missing": {kind: reworded(need) for kind, need in collages.missing.items()},
+            "missing": collages.missing,
             "fromStarter": _is_of_starter(recipe),
         }
 
-    return visit.start(PREVIEWS, in_page_terms()(work))
+    return visit.start(PREVIEWS, hiding_paths()(work))
 
 
 @router.post("/visits/{token}/previews/{index}")
@@ -105,7 +105,7 @@ def open_previewed(visit: ThisVisit, choice: Choice, index: NonNegativeInt) -> S
         pair = _collages(choice.recipe(progress), progress).pair(choice.seed, index, choice.clips)
         return showing.opened(visit, pair, pair.source, pair.target, pair.mask)
 
-    return visit.start(PREVIEWS, in_page_terms()(work))
+    return visit.start(PREVIEWS, hiding_paths()(work))
 
 
 def _is_of_starter(recipe: "CollageRecipe") -> bool:

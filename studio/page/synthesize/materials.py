@@ -1,6 +1,5 @@
 """Adding, browsing, captioning and deleting materials."""
 
-import shutil
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -54,7 +53,6 @@ class AddMaterials(SynthesisTask):
         else:
             with ExitStack() as turn:
                 intake = add_folder(_library(), folder, None, _TurnForEachFile(run, turn), self.licence)
-        shutil.rmtree(folder)
         return finished(run, intake.summary, intake.problems)
 
 

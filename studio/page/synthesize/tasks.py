@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -19,9 +18,10 @@ UPLOAD = "upload"  # in a job's folder, until the job is done
 
 class SynthesisTask(Task):
     tab = "synthesize"
+    inputs = UPLOAD
 
     def run(self, run: Run) -> Json:
-        with in_page_terms(run.folder / UPLOAD):
+        with hiding_paths(run.folder / UPLOAD):
             return self.carry_out(run)
 
     @abstractmethod
@@ -47,22 +47,20 @@ def made_earlier(run: Run, name: str, series: str) -> int:
 
 def finished(run: Run, summary: str, problems: Sequence[str]) -> Json:
     for problem in problems:
-        run.log(reworded(problem, run.folder / UPLOAD))
+        run.log(_without_paths(problem, run.folder / UPLOAD))
     return {"summary": summary + (" The log says why." if problems else "")}
 
 
-def reworded(message: str, upload: Path | None = None) -> str:
-    """The library speaks of commands, and of folders that the page's user has never seen."""
+def _without_paths(message: str, upload: Path | None) -> str:
+    """The library speaks of folders that the page's user has never seen."""
     if upload:
         message = message.replace(f"{upload}{os.sep}", "").replace(str(upload), "what you chose")
-    message = message.replace(f"{workspace.home()}{os.sep}", "the workspace’s ")
-    message = message.replace("run the same command again", "press Resume")
-    return re.sub(r" Run: dreamve materials add FOLDER$", " Add more under Materials.", message)
+    return message.replace(f"{workspace.home()}{os.sep}", "the workspace’s ")
 
 
 @contextmanager
-def in_page_terms(upload: Path | None = None) -> Iterator[None]:
+def hiding_paths(upload: Path | None = None) -> Iterator[None]:
     try:
         yield
     except UserError as error:
-        raise UserError(reworded(str(error), upload)) from error
+        raise UserError(_without_paths(error.cause, upload), error.remedy) from error

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from subprocess import Popen
 
-from engine.errors import Cancelled, UserError
+from engine.errors import Cancelled, UserError, for_page
 from engine.progress import Progress, Update, announcing
 from studio.page import background
 from studio.page.background.tasks import CANCEL_SECONDS, LOG
@@ -80,7 +80,7 @@ def serve() -> None:
             os.write(replies, f"{json.dumps(fields)}\n".encode())
 
     def pass_on(update: Update) -> None:
-        reply(update=[update.stage, update.done, update.total])
+        reply(update=[update.stage, update.done, update.total, update.seconds_left])
 
     def await_the_end_of_input() -> None:
         os.read(sys.stdin.fileno(), 1)  # unbuffered, or Python could not exit meanwhile
@@ -98,4 +98,4 @@ def serve() -> None:
     except Cancelled:
         reply(stopped=True)
     except (UserError, OSError) as error:
-        reply(failure=str(error))
+        reply(failure=for_page(error))

@@ -5,12 +5,11 @@ from contextlib import suppress
 from itertools import accumulate, count
 from pathlib import Path
 
-from engine.errors import UserError
+from engine.errors import Remedy, UserError
 from studio.page.background import BACKGROUND
 from studio.page.jobs import Json
 from studio.page.train.curves import curves
 from studio.page.train.tasks import Train, TrainExample
-from studio.page.train.wording import reworded
 from train.choices import Choices, load_recipe
 from train.recipe import Trains
 from train.run import Run, State, runs
@@ -59,8 +58,8 @@ def _summary(run: Run, job: Json | None) -> Json:
             summary["state"] = State.STOPPING
         elif summary["state"] not in (State.TRAINING, State.STOPPING):
             summary["state"] = "waiting" if job["state"] == "waiting" else State.TRAINING if is_stepping else "starting"
-        summary["activity"] = None if is_stepping else progress
-    failure = reworded(failure) if summary["state"] == State.FAILED else ""
+        summary["activity"], summary["secondsLeft"] = None if is_stepping else progress, progress["secondsLeft"]
+    failure = failure if summary["state"] == State.FAILED else ""
     return summary | {"recipe": Path(recipe).stem, "failure": failure}
 
 
@@ -70,12 +69,12 @@ def detail(run: Run) -> Json:
     if summary["state"] == "damaged" or not (record := run.record()):
         return summary | {"setup": None, "curves": None, "validated": []}
     recipe, stages = record.recipe, record.recipe.stages
-    datasets = list(dict.fromkeys(name for stage in stages for name in recipe.datasets_of(stage)))
+    datasets = recipe.all_datasets
     setup = {
         "base": Path(recipe.base).name,
         "isGenerator": recipe.trains == Trains.GENERATOR,
         "datasets": datasets,
-        "notes": [reworded(note) for note in record.notes],
+        "notes": [note.page if isinstance(note, Remedy) else note for note in record.notes],
         "savedStep": record.saved_step,
         "microBatch": recipe.micro_batch,
         "validateEvery": recipe.validate_every if recipe.validation_examples else None,

@@ -1,7 +1,6 @@
 """Comparing the modes from the page, as a background job."""
 
 import os
-import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -27,6 +26,7 @@ STUDY = "study"  # in the job's folder, until it is finished
 
 class CompareModes(Task):
     tab = "modes"
+    inputs = INPUTS
     origin: Literal["goal", "drawn", "files"]
     label: Text
     source: Text = ""  # a goal's or an upload's id
@@ -51,11 +51,10 @@ class CompareModes(Task):
                 prompts, folder = self._prompts(inputs), run.folder / STUDY
                 study_modes(prompts, folder, self.modes, self.seeds, None, self.sampling, run.progress, run.models)
             except UserError as error:
-                message = str(error).replace(f"{inputs / FRAMES} ", "That folder ").replace(f"{inputs}{os.sep}", "")
-                raise UserError(message) from error
+                message = error.cause.replace(f"{inputs / FRAMES} ", "That folder ").replace(f"{inputs}{os.sep}", "")
+                raise UserError(message, error.remedy) from error
             finished.parent.mkdir(exist_ok=True)
             folder.rename(finished)
-        shutil.rmtree(inputs, ignore_errors=True)
         overview = shelf.Study(finished).overview
         count, left_out = overview["count"], len(overview["leftOut"])
         summary = f"Compared {', '.join(self.modes)} on {count:,} prompt{'s' * (count > 1)}."
