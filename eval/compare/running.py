@@ -2,8 +2,9 @@
 
 import json
 import time
-from collections.abc import Collection, Sequence
-from contextlib import ExitStack, nullcontext
+import uuid
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 
 from engine.editors.registry import LONGEST_INSTRUCTION
@@ -16,7 +17,7 @@ from eval.cases import BadRow, Case
 from eval.compare.archive import Archive, key_of
 from eval.compare.comparison import BASELINE, Cell, Comparison
 from eval.compare.measuring import Measurer
-from eval.compare.methods import Baseline, FolderMethod, Maker, Method
+from eval.compare.methods import Baseline, Editing, FolderMethod, Maker, Method
 from eval.compare.summary import summarise
 from eval.metrics.table import chosen
 
@@ -24,6 +25,7 @@ MOST_CASES = 20_000
 MOST_METHODS = 12  # besides the baseline
 LONGEST_TEXT = 2000
 LONGEST_KIND = 60
+PREPARED_AT_ONCE = 32  # cases; at most 400 MB of Wan's text states
 
 
 @dataclass(frozen=True)
@@ -40,31 +42,29 @@ def run_comparison(plan: Plan, progress: Progress, turn: Turn = nullcontext) -> 
     archive, metrics = Archive(), chosen(plan.metrics)
     methods: list[Method] = [Baseline(), *(m for m in plan.methods if not (m.is_editor and m.name == BASELINE))]
     _check(plan, methods)
-    with archive.in_use():
-        return _run(archive, plan, methods, metrics, progress, turn)
-
-
-def _run(
-    archive: Archive, plan: Plan, methods: list[Method], metrics: list[str], progress: Progress, turn: Turn
-) -> Comparison:
-    with ExitStack() as stack:
-        fingerprints, makers = zip(*(stack.enter_context(m.working(archive, plan.seed)) for m in methods), strict=True)
+    with archive.in_use(), ExitStack() as editing:
+        working = (editing.enter_context(method.working(archive, plan.seed)) for method in methods)
+        fingerprints, makers = zip(*working, strict=True)
         described = [
             {"name": method.name, "isEditor": method.is_editor, "fingerprint": fingerprint}
             for method, fingerprint in zip(methods, fingerprints, strict=True)
         ]
         cases = progress.over(plan.cases, "Reading the cases", len(plan.cases))
-        comparison = _begin(archive, plan, described, metrics, [_row(archive, case, turn) for case in cases])
-        # One method after another, because only one large model fits in memory.
-        for index, (method, make) in enumerate(zip(methods, makers, strict=True)):
-            stage = "Editing with" if method.is_editor else "Reading the results of"
-            _make_all(comparison, index, make, f"{stage} {method.name}", progress, turn)
-    measurer = Measurer(archive, metrics)
-    _score_all(comparison, measurer, progress, turn)
-    progress.report("Working out the intervals")
-    summary = json.dumps(summarise(comparison, metrics, measurer.reasons))
-    archive.write("UPDATE comparisons SET summary = ? WHERE id = ?", summary, comparison.id)
-    return Comparison(archive, comparison.id)
+        rows = [_row(archive, case, turn) for case in cases]
+        comparison_id = key_of(plan.seed, described, metrics, rows)
+        with _draft_of(archive, comparison_id) as draft:
+            comparison = _begin(archive, draft, plan, described, rows)
+            # One method after another, because only one large model fits in memory.
+            for index, (method, make) in enumerate(zip(methods, makers, strict=True)):
+                stage = "Editing with" if method.is_editor else "Reading the results of"
+                _make_all(comparison, index, make, f"{stage} {method.name}", progress, turn)
+            editing.close()
+            measurer = Measurer(archive, metrics)
+            _score_all(comparison, measurer, progress, turn)
+            progress.report("Working out the intervals")
+            summary = json.dumps(summarise(comparison, metrics, measurer.reasons))
+            archive.write("UPDATE comparisons SET summary = ? WHERE id = ?", summary, draft)
+        return Comparison(archive, comparison_id)
 
 
 def check_count(cases: int) -> None:
@@ -114,15 +114,36 @@ def _kind_of(instruction: str, turn: Turn) -> str:
     return kinds.pop().value if len(kinds) == 1 else "several"
 
 
-def _begin(archive: Archive, plan: Plan, methods: list[dict], metrics: list[str], rows: list[tuple]) -> Comparison:
-    """The same comparison, run again, takes the place of the earlier one."""
+@contextmanager
+def _draft_of(archive: Archive, comparison_id: str) -> Iterator[str]:
+    """The id to work under. A finished comparison stays as it is until the same one, run again, has finished too."""
+    if not archive.rows("SELECT 1 FROM comparisons WHERE id = ? AND summary IS NOT NULL", comparison_id):
+        yield comparison_id
+        return
+    draft = uuid.uuid4().hex
+    try:
+        yield draft
+        with archive.transaction() as database:
+            for table in ("cases", "cells"):
+                database.execute(
+                    f"UPDATE OR REPLACE {table} SET comparison = ? WHERE comparison = ?", (comparison_id, draft)
+                )
+            database.execute(
+                "UPDATE comparisons SET (title, at, summary) ="
+                " (SELECT title, at, summary FROM comparisons WHERE id = ?) WHERE id = ?",
+                (draft, comparison_id),
+            )
+    finally:
+        archive.write("DELETE FROM comparisons WHERE id = ?", draft)
+
+
+def _begin(archive: Archive, comparison_id: str, plan: Plan, methods: list[dict], rows: list[tuple]) -> Comparison:
     if all(row[-1] for row in rows):
         raise UserError(f"None of the cases can be used. {rows[0][-1]}" if rows else "There are no cases.")
-    comparison_id = key_of(plan.seed, methods, metrics, rows)
     with archive.transaction() as database:
         database.execute(
             "INSERT INTO comparisons VALUES (?, ?, ?, ?, ?, ?, NULL)"
-            " ON CONFLICT DO UPDATE SET title = excluded.title, at = excluded.at, summary = NULL",
+            " ON CONFLICT DO UPDATE SET title = excluded.title, at = excluded.at",
             (comparison_id, _text(plan.title), plan.seed, time.time(), len(rows), json.dumps(methods)),
         )
         database.executemany(
@@ -151,6 +172,9 @@ class _Within(Progress):
 def _make_all(comparison: Comparison, index: int, make: Maker, stage: str, progress: Progress, turn: Turn) -> None:
     within = _Within(progress, comparison.count == 1)
     for case in progress.over(comparison.cases(), stage, comparison.count):
+        if isinstance(make, Editing) and case.number % PREPARED_AT_ONCE == 0:
+            with turn():
+                make.prepare(comparison.cases_from(case.number, PREPARED_AT_ONCE), within)
         with turn():
             cell = Cell("failed", case.fault) if case.fault else make(case, within)
         values = comparison.id, case.number, index, cell.status, _text(cell.message), cell.file, cell.seconds

@@ -14,6 +14,7 @@ from engine.workspace import materials_folder, run_checkpoint, settings_file
 from eval import scoring
 from eval.compare import votes
 from eval.compare.archive import Archive
+from eval.compare.comparison import recent
 from eval.compare.methods import EditorMethod, FolderMethod, KeptMethod
 from eval.compare.running import Plan, run_comparison
 from synth.materials.library import Library
@@ -75,6 +76,23 @@ def test_a_cancelled_run_resumes_and_a_new_method_costs_only_its_own_work(editor
     assert len(editors["layers"].instructions) == len(editors["auto"].instructions) == 6
     assert scored == [1] * 6
     assert means(second, "target_distance")[:2] == means(first, "target_distance")
+
+
+def test_a_finished_comparison_stands_until_its_rerun_has_finished(editors, cases):
+    editors["layers"].quirks["edit 1"] = crash
+    first = compare(cases, "layers")
+    cells = [first.cells(number) for number in range(first.count)]
+    editors["layers"].quirks.clear()
+    progress = Progress(lambda update: update.stage == "Scoring" and progress.cancel())
+    with pytest.raises(Cancelled):
+        compare(cases, "layers", progress=progress)
+    [kept] = recent(first.archive, 9)
+    assert kept.summary == first.summary and [kept.cells(number) for number in range(kept.count)] == cells
+
+    compare(cases, "layers")
+    [again] = recent(first.archive, 9)
+    assert again.id == first.id and again.cells(1)[1].status == "edited" and again.cells(1)[1].scores
+    assert again.summary["groups"][0]["methods"][1]["failed"] == 0
 
 
 def test_another_picture_seed_setting_or_target_is_not_served_from_the_cache(editors, tmp_path):
