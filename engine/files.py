@@ -1,5 +1,6 @@
 """Writing files so that a failure leaves nothing half made, and reading the TOML files that people type."""
 
+import hashlib
 import os
 import re
 import shutil
@@ -71,13 +72,26 @@ def _clear_after_the_killed(folder: Path, process: int) -> None:
                 shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
+def file_digest(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
+
+
+def same_file(one: Path, other: Path) -> bool:
+    """Under any name or link. Either may be yet to be made, as "new/../photo.png" is until its folder is."""
+    one, other = Path(os.path.realpath(one)), Path(os.path.realpath(other))
+    return one == other or (one.exists() and other.exists() and one.samefile(other))
+
+
 def inert_cell(cell: object) -> object:
     """For a CSV file: a spreadsheet must not run someone's text as a formula."""
     return f"'{cell}" if isinstance(cell, str) and re.match(r"\s*[=+\-@]|[\t\r]", cell) else cell
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, most_bytes: int | None = None) -> str:
     try:
+        if most_bytes and path.stat().st_size > most_bytes:
+            raise UserError(f"{path.name} is larger than {most_bytes // 10**6} MB. Split it.")
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise UserError(f"{path.name} is not UTF-8 text. Save it as UTF-8.") from None
@@ -90,6 +104,13 @@ def first_problem(error: ValidationError) -> str:
     place = ".".join(map(str, problem["loc"]))
     message = problem["msg"].removeprefix("Value error, ")
     return f"{place}: {message}" if place else message
+
+
+def validated(schema: type[Schema], fields: object) -> Schema:
+    try:
+        return schema.model_validate(fields)
+    except ValidationError as error:
+        raise UserError(first_problem(error)) from None
 
 
 def read_toml(path: Path, schema: type[Schema]) -> Schema:

@@ -36,11 +36,9 @@ class BadRow:
 
 def read_cases(path: Path) -> list[Case | BadRow]:
     """Paths are relative to the file. A row that cannot be used is returned as such, so that the rest can run."""
-    if path.is_file() and path.stat().st_size > MOST_BYTES:
-        raise UserError(f"{path.name} is larger than {MOST_BYTES // 10**6} MB. Split it.")
     rows: list[Case | BadRow] = []
     taken: set[str] = set()
-    for number, line in enumerate(read_text(path).split("\n"), 1):
+    for number, line in enumerate(read_text(path, MOST_BYTES).split("\n"), 1):
         if line.strip():
             rows.append(_read_row(line, f"line {number}", path.parent, taken))
     if not any(isinstance(row, Case) for row in rows):

@@ -11,7 +11,7 @@ from engine.media import Media
 from engine.models import optional
 from engine.models.endpoint import Unanswered
 from engine.progress import Progress, announcing
-from engine.text import well_formed
+from engine.text import one_line
 from eval import judge
 from eval.captions import Captions
 from eval.metrics import pixels
@@ -50,7 +50,7 @@ def score_results(
     Work on the source is done once, and a result scores the same whichever others come with it.
     """
     keys, progress = chosen(metrics), progress or Progress()
-    instruction, source_caption, target_caption = map(_tidy, (instruction, source_caption, target_caption))
+    instruction, source_caption, target_caption = map(one_line, (instruction, source_caption, target_caption))
     before = Sample(source, source.size)
     captions = Captions(before, instruction, source_caption, target_caption)
     region_sample, target_sample = (Sample(media, source.size) if media else None for media in (region, target))
@@ -61,10 +61,6 @@ def score_results(
             after = Sample(result, source.size)
             scores.append({key: scorer.score(key, after) for key in keys})
     return Scored(scores, captions.known_source, captions.known_target)
-
-
-def _tidy(text: str) -> str:
-    return " ".join(well_formed(text).split())
 
 
 class _Scorer:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from engine.errors import UserError
 from engine.language import lexicon
 from engine.language.colours import colour_named
-from engine.text import well_formed
+from engine.text import one_line
 
 LONGEST_PROMPT = 1000
 LONGEST_PHRASE = 200
@@ -50,7 +50,7 @@ _CIRCUMSTANCE = r",? (?:as|when|after|before|because|until)\b.*"
 
 
 def tidy_prompt(prompt: str) -> str:
-    prompt = " ".join(well_formed(prompt).split())
+    prompt = one_line(prompt)
     if not any(character.isalpha() for character in prompt):
         raise UserError('Say what should happen, such as "the bus turns purple".')
     if len(prompt) > LONGEST_PROMPT:
@@ -63,8 +63,7 @@ def phrases_of(prompt: str, object: str = "", edit: str = "") -> Phrases:
     found = _changes(tidy_prompt(prompt))[0]
     if max(len(object), len(edit)) > LONGEST_PHRASE:
         raise UserError(f"A phrase is longer than {LONGEST_PHRASE} characters.")
-    object, edit = (" ".join(well_formed(phrase).split()) for phrase in (object, edit))
-    return Phrases(_bare(object) or found.object, edit or found.edit)
+    return Phrases(_bare(one_line(object)) or found.object, one_line(edit) or found.edit)
 
 
 def plain_instruction(prompt: str, phrases: Phrases) -> str | None:

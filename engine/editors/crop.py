@@ -9,7 +9,8 @@ import numpy as np
 from engine.editors.base import Request, Result, lazily
 from engine.errors import Refusal
 from engine.geometry import Box
-from engine.media import Frame, Mask, Media
+from engine.layers.spread import grow
+from engine.media import Frame, Mask, Media, with_alpha
 from engine.progress import Progress
 
 # As shares of the selected object's longer side.
@@ -45,28 +46,26 @@ def edit_selection(
             source.frames(), region.frames(), inner.media.frames(), inner.region.frames(), strict=True
         ):
             if has_alpha:
-                original, edited = _with_alpha(original), _with_alpha(edited)
+                original, edited = with_alpha(original), with_alpha(edited)
             frame, mask = original.copy(), np.zeros_like(selected)
-            mask[crop.window] = np.where(changed > 0, _feathered(selected[crop.window], margin), 0)
+            mask[crop.window] = np.where(changed > 0, grow(selected[crop.window], margin, feather=margin), 0)
             share = mask[crop.window].astype(np.float32) / 255
             frame[crop.window] = cv2.blendLinear(edited, original[crop.window], share, 1 - share)
             yield frame, mask
 
     media, blended = lazily(source, draw, has_alpha)
     provenance = replace(inner.provenance, settings={**inner.provenance.settings, "crop": tuple(crop)})
-    offset = (crop.left, crop.top) * 2
-    chosen = tuple(replace(one, box=Box(*np.add(one.box, offset).tolist())) for one in inner.chosen)
+    chosen = tuple(replace(one, box=one.box.moved(crop.left, crop.top)) for one in inner.chosen)
     return replace(inner, media=media, region=blended, provenance=provenance, chosen=chosen)
 
 
 def _measure(region: Media, progress: Progress) -> tuple[Box, float]:
     """The bounds of the region over all frames, and its longest side in any one."""
     masks = progress.over(region.frames(), "Measuring the selection", len(region))
-    boxes = [box for box in (Box.around(_inside(mask)) for mask in masks) if box.area]
+    boxes = [box for box in (Box.around(mask >> 7) for mask in masks) if box.area]
     if not boxes:
         raise Refusal("Nothing is selected. Click the object or draw a box around it.")
-    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
-    return Box(min(lefts), min(tops), max(rights), max(bottoms)), max(max(box.width, box.height) for box in boxes)
+    return Box.join(*boxes), max(max(box.width, box.height) for box in boxes)
 
 
 def _cropped(media: Media, crop: Box) -> Media:
@@ -74,17 +73,3 @@ def _cropped(media: Media, crop: Box) -> Media:
         return (np.ascontiguousarray(frame[crop.window]) for frame in media.frames())
 
     return replace(media, size=(round(crop.width), round(crop.height)), decode=decode)
-
-
-def _inside(mask: Mask) -> Mask:
-    return (mask > 127).astype(np.uint8)
-
-
-def _feathered(mask: Mask, margin: float) -> Mask:
-    """Whole up to `margin` from the mask, and fading to nothing at twice that."""
-    distance = cv2.distanceTransform(1 - _inside(mask), cv2.DIST_L2, cv2.DIST_MASK_5)
-    return (np.clip(2 - distance / margin, 0, 1) * 255).round().astype(np.uint8)
-
-
-def _with_alpha(frame: Frame) -> Frame:
-    return frame if frame.shape[2] == 4 else cv2.cvtColor(frame, cv2.COLOR_RGB2RGBA)

@@ -18,6 +18,7 @@ from engine.editors.base import Editor
 from engine.editors.dreamve.editor import SHIPPED
 from engine.editors.published.table import PUBLISHED
 from engine.editors.registry import find_editor, inverted_generator, trained_editor
+from engine.files import file_digest
 from engine.models import hub, loader, pipelines
 from engine.models.pipelines import Download
 from engine.settings import load_settings
@@ -103,8 +104,4 @@ def _code() -> str:
 
 
 def _digest(paths: Iterable[Path]) -> str:
-    digest = hashlib.sha256()
-    for path in paths:
-        with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()
+    return hashlib.sha256(b"".join(map(file_digest, paths))).hexdigest()

@@ -10,6 +10,7 @@ from engine.language.steps import Kind, Step, Subject
 from engine.language.writer import write
 from engine.media import Frame
 from engine.perception import captioner
+from engine.perception.things import with_article
 
 _OPENING = re.compile(r"(?:an? )?(?:photo|picture|image|video|clip) of ", re.IGNORECASE)
 _LINK_WORD = (
@@ -79,11 +80,11 @@ def _by_rule(caption: str, step: Step) -> str | None:
             return _with(caption, _some(step.new))
         case Kind.MASK | Kind.BOX if subject:
             mark = f"{colour} {'mask over' if step.kind is Kind.MASK else 'box around'} the {subject.noun}"
-            return _with(caption, _one(mark.strip()))
+            return _with(caption, with_article(mark.strip()))
         case Kind.BACKGROUND if step.backdrop != "picture":
             looks = {"blur": "blurred", "transparent": "white"}  # transparency is scored over white
             look = looks.get(step.backdrop or "") or colour or (step.new and step.new.phrase)
-            return _with(caption, _one(f"{look} background")) if look else None
+            return _with(caption, with_article(f"{look} background")) if look else None
         case Kind.ADD_TEXT:
             return _with(caption, _writing(step.text))
         case Kind.REMOVE_TEXT | Kind.REPLACE_TEXT:
@@ -128,13 +129,9 @@ def _with(caption: str, thing: str) -> str:
     return f"{caption}, with {thing}"
 
 
-def _one(phrase: str) -> str:
-    return f"{'an' if phrase[0].lower() in 'aeiou' else 'a'} {phrase}"
-
-
 def _some(subject: Subject, adjective: str = "") -> str:
     phrase = f"{adjective} {subject.phrase}".strip()
-    return plural(phrase) if subject.plural else _one(phrase)
+    return plural(phrase) if subject.plural else with_article(phrase)
 
 
 def _writing(text: str | None) -> str:

@@ -26,11 +26,6 @@ def _join(*parts: object) -> str:
     return " ".join(str(part) for part in parts if part)
 
 
-def _several(subject: Subject) -> str:
-    head, of, rest = subject.phrase.partition(" of ")
-    return plural(head) + of + rest
-
-
 def _where(side: str | None, level: str | None) -> str:
     return f"at the {level} {side}" if level else _WHERE.get(side or "", "")
 
@@ -48,7 +43,7 @@ def describe_subject(subject: Subject | None, of: str = "of") -> str:
     return _join(
         _a(subject.phrase) if subject.count == 1 and not rank else subject.count or "the",
         rank,
-        _several(subject) if subject.plural else subject.phrase,
+        plural(subject.phrase) if subject.plural else subject.phrase,
         unsaid_colour and f"in {unsaid_colour}",
         _where(subject.which, subject.level),
         subject.anchor and f"{subject.relation} {describe_subject(subject.anchor)}",
@@ -60,7 +55,7 @@ def _new(new: Subject | None) -> str:
     if new is None:
         return "the object in the reference picture"
     if new.plural:
-        return _join(new.count, _several(new))
+        return _join(new.count, plural(new.phrase))
     return _join(new.count and _a(new.phrase), new.phrase)
 
 
@@ -81,7 +76,7 @@ def _goal(place: Place | None) -> str:
 def _count(step: Step) -> str:
     subject = step.subject or Subject("copy", "copy")
     amount = step.total if step.total is not None else abs(step.change or 0)
-    things = _join(subject.phrase if amount == 1 else _several(subject), _place(step.place))
+    things = _join(subject.phrase if amount == 1 else plural(subject.phrase), _place(step.place))
     if step.total is not None:
         return f"Show exactly {amount} {things}"
     return f"Add {amount} more {things}" if (step.change or 0) > 0 else f"Remove {amount} {things}"

@@ -42,8 +42,9 @@ def singular(noun: str) -> str:
 
 
 def plural(noun: str) -> str:
-    """`noun` with its last word in the plural."""
-    *first, last = noun.split()
+    """`noun` with its last word in the plural, or the last before "of": "glasses of milk"."""
+    head, of, rest = noun.partition(" of ")
+    *first, last = head.split()
     if last in _IRREGULAR:
         last = _IRREGULAR[last]
     elif last in _SAME or last in _ONE_THING:
@@ -54,4 +55,4 @@ def plural(noun: str) -> str:
         last = last[:-1] + "ies"
     else:
         last += "es" if last.endswith(("s", "sh", "ch", "x")) else "s"
-    return " ".join([*first, last])
+    return " ".join([*first, last]) + of + rest

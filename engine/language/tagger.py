@@ -31,6 +31,7 @@ KINDS, ROLES = list(Kind), list(Role)
 LAYERS = (1, 4)  # an early layer still knows the word, a later one knows its part in the sentence
 FEATURES = 384 * len(LAYERS)
 
+_WIDTH, _HIDDEN = 256, 176
 _SURE_OF_KIND = 0.8
 _SURE_OF_ROLE = 0.55
 
@@ -45,11 +46,11 @@ class Scores(NamedTuple):
 
 
 class Network(nn.Module):
-    def __init__(self, width: int = 256, hidden: int = 176) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.project = nn.Sequential(nn.Linear(FEATURES, width), nn.LayerNorm(width), nn.Dropout(0.15))
-        self.context = nn.LSTM(width, hidden, num_layers=2, bidirectional=True, batch_first=True)
-        self.heads = nn.Linear(2 * hidden, len(KINDS) + len(ROLES) + 2)
+        self.project = nn.Sequential(nn.Linear(FEATURES, _WIDTH), nn.LayerNorm(_WIDTH), nn.Dropout(0.15))
+        self.context = nn.LSTM(_WIDTH, _HIDDEN, num_layers=2, bidirectional=True, batch_first=True)
+        self.heads = nn.Linear(2 * _HIDDEN, len(KINDS) + len(ROLES) + 2)
 
     def forward(self, features: Tensor) -> Scores:
         """`features` (B, W, FEATURES) holds sentences of one length: there is no padding."""

@@ -1,7 +1,7 @@
 """Reading and writing stills and clips."""
 
 from engine.media.clip import Frame, Mask, Media, Size, fit_within, resize
-from engine.media.colour import flatten, from_srgb, srgb, to_srgb
+from engine.media.colour import flatten, from_srgb, srgb, to_srgb, with_alpha
 from engine.media.reader import read
 from engine.media.sampling import evenly_spaced, frames_at
 from engine.media.writer import check_destination, default_suffix, write
@@ -22,5 +22,6 @@ __all__ = [
     "resize",
     "srgb",
     "to_srgb",
+    "with_alpha",
     "write",
 ]

@@ -4,6 +4,7 @@ import io
 from dataclasses import replace
 from functools import lru_cache
 
+import cv2
 import numpy as np
 from PIL import Image, ImageCms
 
@@ -35,6 +36,10 @@ def flatten(frame: Frame) -> Frame:
     white = Image.new("RGB", picture.size, "white")
     white.paste(picture, mask=picture)
     return np.array(white)
+
+
+def with_alpha(frame: Frame) -> Frame:
+    return frame if frame.shape[2] == 4 else cv2.cvtColor(frame, cv2.COLOR_RGB2RGBA)
 
 
 @lru_cache(maxsize=16)

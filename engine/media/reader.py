@@ -10,6 +10,11 @@ from engine.media.faults import Unreadable, reading
 from engine.media.pictures import read_picture
 from engine.media.video import read_video
 
+# For picking the media out of a folder.
+PICTURE_SUFFIXES = {".jpg", ".jpeg", ".jfif", ".mpo", ".png", ".apng", ".webp", ".gif", ".heic", ".heif", ".avif"}
+PICTURE_SUFFIXES |= {".bmp", ".tif", ".tiff"}
+MEDIA_SUFFIXES = PICTURE_SUFFIXES | {".mp4", ".m4v", ".mov", ".3gp", ".webm", ".mkv", ".avi"}
+
 
 def read(path: str | Path) -> Media:
     """Upright 8-bit frames. A still is decoded now and a clip as it is used, so a clip's file must stay in place."""

@@ -1,6 +1,5 @@
 """One writer for stills and clips. The suffix picks the format, and a file appears whole or not at all."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ import av
 from PIL import Image
 
 from engine.errors import UserError
-from engine.files import atomic
+from engine.files import atomic, same_file
 from engine.media.clip import Media
 from engine.media.colour import flatten
 from engine.media.encoding import MP4, WEBM, encode_clip
@@ -47,7 +46,7 @@ def check_destination(media: Media, path: str | Path) -> None:
     with _writing(path):
         if path.is_dir():
             raise UserError(f"Cannot write {path}: it is a folder. Name a file.")
-        if any(source and _same_file(source, path) for source in (media.origin, media.sound)):
+        if any(source and same_file(source, path) for source in (media.origin, media.sound)):
             raise UserError(f"Cannot write {path}: that would overwrite the source. Choose another name.")
         nearest = next(parent for parent in path.absolute().parents if parent.exists())
         if not nearest.is_dir():
@@ -78,11 +77,6 @@ def _save_still(media: Media, path: Path, form: StillFormat) -> None:
     frame = media.first()
     picture = Image.fromarray(frame if form.keeps_alpha else flatten(frame))
     picture.save(path, form.name, icc_profile=media.profile if frame.ndim == 3 else None, **form.options)
-
-
-def _same_file(source: Path, path: Path) -> bool:
-    path = Path(os.path.realpath(path))  # "new/../photo.png" does not exist until its folder is made
-    return source.exists() and path.exists() and source.samefile(path)
 
 
 @contextmanager

@@ -9,10 +9,10 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError,
 
 from engine.errors import UserError
 from engine.files import first_problem, read_text
+from engine.media.reader import PICTURE_SUFFIXES
 from eval.metrics.transition import FRAMES, Assertion, Concern
 
 MOST_BYTES = 20_000_000
-_PICTURES = {".jpg", ".jpeg", ".png", ".webp", ".gif", ".heic", ".heif", ".avif", ".bmp", ".tif", ".tiff"}
 T = TypeVar("T")
 
 
@@ -80,15 +80,13 @@ def first_frames(folder: Path) -> dict[str, list[Path]]:
         raise UserError(f"{folder} is not a folder. Give one that holds a first frame for each prompt, such as 0.png.")
     found = defaultdict(list)
     for path in sorted(folder.iterdir()):
-        if path.suffix.lower() in _PICTURES and not path.name.strip().startswith("."):
+        if path.suffix.lower() in PICTURE_SUFFIXES and not path.name.strip().startswith("."):
             found[id_key(path.stem)].append(path)
     return dict(found)
 
 
 def _read(path: Path, shape: type[T], expected: str) -> T:
-    if path.is_file() and path.stat().st_size > MOST_BYTES:
-        raise UserError(f"{path.name} is larger than {MOST_BYTES // 10**6} MB. Split it.")
     try:
-        return TypeAdapter(shape).validate_json(read_text(path))
+        return TypeAdapter(shape).validate_json(read_text(path, MOST_BYTES))
     except ValidationError as error:
         raise UserError(f"{path.name} should be JSON that holds {expected}. {first_problem(error)}.") from None

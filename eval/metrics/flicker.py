@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from engine.media import Frame, evenly_spaced
+from engine.perception.flow import pixel_grid
 from eval.metrics.sample import Sample
 from eval.metrics.score import Undefined
 
@@ -27,7 +28,7 @@ class _Step:
         """Where each pixel of the later frame was in the earlier one."""
         greys = (cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) for frame in (self.later, self.earlier))
         flow = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_FAST).calc(*greys, None)
-        return flow + np.indices((SIDE, SIDE), np.float32)[::-1].transpose(1, 2, 0)
+        return flow + pixel_grid((SIDE, SIDE))
 
     def change(self, origins: np.ndarray) -> np.ndarray:
         carried = cv2.remap(self.earlier, origins, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)

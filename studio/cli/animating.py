@@ -1,6 +1,5 @@
 """`dreamve animate` and `dreamve compare-modes`."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
@@ -10,7 +9,9 @@ from rich.table import Table
 
 from engine.animation.modes import MODES, PARTIAL, find_mode
 from engine.errors import ModelUnavailable, UserError
-from studio.cli.console import complain, progress_bar
+from engine.files import same_file
+from engine.text import counted
+from studio.cli.console import complain, printable, progress_bar
 
 if TYPE_CHECKING:
     from eval.animation.summary import Summary
@@ -106,13 +107,9 @@ def _check_destinations(clip: Path | None, stills: list[Path | None], inputs: li
     for path, frames in [(clip, 2), *((still, 1) for still in stills)]:
         if path:
             check_destination(Media.of([np.zeros((2, 2, 3), np.uint8)] * frames), path)
-            if any(_same(path, other) for other in taken):
+            if any(same_file(path, other) for other in taken):
                 raise UserError(f"Cannot write {path}: that would overwrite another file that you named.")
             taken.append(path)
-
-
-def _same(one: Path, other: Path) -> bool:
-    return os.path.realpath(one) == os.path.realpath(other) or (one.exists() and other.exists() and one.samefile(other))
 
 
 def compare_modes(
@@ -159,11 +156,11 @@ def _tell(summary: "Summary") -> None:
         f"{each.case.id}: {each.problem or each.warning}" for each in summary.outcomes if each.problem or each.warning
     ]
     for note in notes[:PROBLEMS_SHOWN]:
-        complain(note if note.isprintable() else repr(note))
+        complain(printable(note))
     if len(notes) > PROBLEMS_SHOWN:
         complain(f"scores.csv has {len(notes) - PROBLEMS_SHOWN:,} more such messages.")
     count = sum(not outcome.problem for outcome in summary.outcomes)
-    table = Table(f"{count:,} prompt{'s' * (count > 1)}", box=None, pad_edge=False)
+    table = Table(counted(count, "prompt"), box=None, pad_edge=False)
     for column in summary.columns:
         table.add_column(column.metric.label, justify="right")
     for index, mode in enumerate(summary.plan.modes):

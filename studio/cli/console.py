@@ -17,6 +17,11 @@ def complain(message: str) -> None:
     print(" ".join(message.splitlines()), file=sys.stderr)
 
 
+def printable(text: str) -> str:
+    """Text from a file must not steer the terminal."""
+    return text if text.isprintable() else repr(text)
+
+
 @contextmanager
 def progress_bar(shown: bool = True) -> Iterator["Progress"]:
     """Progress on standard error, where that is a terminal. Termination unwinds like Ctrl-C, leaving no scratch."""

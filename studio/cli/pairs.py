@@ -11,7 +11,8 @@ from rich.filesize import decimal
 
 from engine.errors import UserError
 from engine.files import atomic
-from studio.cli.console import complain, progress_bar
+from engine.text import counted
+from studio.cli.console import complain, printable, progress_bar
 
 if TYPE_CHECKING:
     from synth.batches import Tally
@@ -22,7 +23,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 def pairs_in_words(count: int) -> str:
-    return "1 pair" if count == 1 else f"{count:,} pairs"
+    return counted(count, "pair")
 
 
 def finish(tally: "Tally", done: str, advice: str = "") -> None:
@@ -109,15 +110,10 @@ def stats(dataset: str, as_json: AsJson = False) -> None:
         print(f"{counts.without_target:,} have no target.")
     for title, groups in {"Status": counts.statuses, "Kind": counts.kinds, "Rejected for": counts.reasons}.items():
         if groups:
-            print(title, *(f"  {count:>9,}  {_shown(name) or '(none)'}" for name, count in groups.items()), sep="\n")
+            print(title, *(f"  {count:>9,}  {printable(name) or '(none)'}" for name, count in groups.items()), sep="\n")
     for score in counts.scores:
         model = f" ({score['model']})" if score["model"] else ""
-        print(_shown(f"{score['metric']}{model}: mean {score['mean']:.4f} over {pairs_in_words(score['count'])}"))
-
-
-def _shown(text: str) -> str:
-    """Imported text must not steer the terminal."""
-    return text if text.isprintable() else repr(text)
+        print(printable(f"{score['metric']}{model}: mean {score['mean']:.4f} over {pairs_in_words(score['count'])}"))
 
 
 @pairs.command("list")

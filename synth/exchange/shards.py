@@ -6,7 +6,8 @@ import tarfile
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import groupby, islice
+from functools import partial
+from itertools import groupby
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, Literal, NamedTuple, cast
 
@@ -50,14 +51,10 @@ def write_shard(entries: Iterable[tuple[int, Entry]], path: Path) -> None:
 
 
 def read_shard(path: Path) -> Table:
-    columns: set[str] = set()
-    count = 0
-    for row in _rows(path, with_media=False):
-        columns.update(row.cells)
-        count += 1
-    if not columns and (faults := [row.fault for row in islice(_rows(path, with_media=False), 1)]):
-        raise UserError(f"Cannot read {path.name}: {faults[0]}.")
-    return Table(path, frozenset(columns), count, lambda: _rows(path, with_media=True), "webdataset")
+    table = Table.scanned(path, partial(_rows, path, with_media=False))
+    if table.count and not table.columns:
+        raise UserError(f"Cannot read {path.name}: {next(table.rows()).fault}.")
+    return replace(table, rows=partial(_rows, path, with_media=True), layout="webdataset")
 
 
 def index_shard(path: Path) -> Iterator[Row]:

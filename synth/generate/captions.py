@@ -29,9 +29,7 @@ def read_captions(path: Path) -> list[str] | list[Path]:
         return media_in(path)
     if path.suffix.lower() in _TABLES:
         raise UserError(f"{path.name} is not plain text. Save the captions alone as a .txt file, one on each line.")
-    if path.is_file() and path.stat().st_size > MOST_BYTES:
-        raise UserError(f"{path.name} is larger than {MOST_BYTES // 10**6} MB. Split it.")
-    return listed(read_text(path).split("\n"))
+    return listed(read_text(path, MOST_BYTES).split("\n"))
 
 
 def listed(lines: Iterable[str]) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from engine.errors import UserError
-from engine.files import atomic, first_problem
+from engine.files import atomic, validated
 from engine.progress import Progress
 from synth.store import Dataset, Decision, Status, Verdict
 
@@ -33,10 +33,7 @@ class Thresholds(BaseModel):
     ask_judge: bool | None = None  # by default, any but the small local model
 
     def updated(self, changes: Mapping[str, object]) -> "Thresholds":
-        try:
-            return Thresholds.model_validate({**dict(self), **changes})
-        except ValidationError as error:
-            raise UserError(first_problem(error)) from None
+        return validated(Thresholds, {**dict(self), **changes})
 
     def failed_stage(self, scores: Mapping[str, float | None]) -> str | None:
         """A score that is not there yet fails nothing."""

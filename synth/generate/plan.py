@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
 
 from engine.diffusion.bases import BASES, COMPACT, Base, find_base, is_here
 from engine.errors import Refusal, UserError
-from engine.files import first_problem
+from engine.files import file_digest, validated
 from engine.media import Size
 from engine.models.pipelines import location
 from synth import world
@@ -17,7 +17,6 @@ from synth.generate import captions, kinds
 from synth.generate.drawn import Drawn
 from synth.generate.prompts import Author
 from synth.generate.written import Written
-from synth.materials.intake import digest_of
 from synth.materials.library import Library
 
 LARGEST_SIDE = 4096
@@ -42,10 +41,7 @@ class Choices(BaseModel):
 
     @classmethod
     def of(cls, chosen: Mapping[str, object]) -> "Choices":
-        try:
-            return cls.model_validate(chosen)
-        except ValidationError as error:
-            raise UserError(first_problem(error)) from None
+        return validated(cls, chosen)
 
 
 @dataclass(frozen=True)
@@ -171,4 +167,4 @@ def _checked_upscaler(file: Path) -> str:
     from synth.generate.upscaling import Upscaler
 
     Upscaler(file)
-    return digest_of(file)
+    return file_digest(file).hex()

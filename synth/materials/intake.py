@@ -1,6 +1,5 @@
 """Adding files and folders to the library."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -8,8 +7,11 @@ from pathlib import Path, PurePosixPath
 
 from engine.database import DatabaseFault
 from engine.errors import ModelUnavailable, UserError
+from engine.files import file_digest
 from engine.media import flatten
+from engine.media.reader import MEDIA_SUFFIXES
 from engine.progress import Progress
+from engine.text import counted
 from synth.materials.coco import CocoPhoto, read_coco
 from synth.materials.cutouts import from_cutout, is_cutout
 from synth.materials.excerpt import read_excerpt
@@ -18,8 +20,6 @@ from synth.materials.library import Library
 from synth.materials.records import ANNOTATED, NewPhoto
 from synth.materials.titles import tidy, title_of
 
-_SUFFIXES = {".jpg", ".jpeg", ".jfif", ".mpo", ".png", ".webp", ".gif", ".heic", ".heif", ".avif", ".bmp", ".tif"}
-_SUFFIXES |= {".tiff", ".apng", ".mp4", ".m4v", ".mov", ".3gp", ".webm", ".mkv", ".avi"}
 # Media that cannot be read. They are listed, where notes and sidecar files are passed over.
 _FOREIGN = {".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".orf", ".rw2", ".psd", ".svg", ".jxl", ".exr"}
 _FOREIGN |= {".wmv", ".flv", ".mts", ".m2ts", ".mpg", ".mpeg", ".ogv"}
@@ -41,13 +41,9 @@ class Intake:
 
     @property
     def summary(self) -> str:
-        clips = f" and {_counted(self.clips, 'clip')}" if self.clips else ""
-        added = f"Added {_counted(self.photos, 'photo')}{clips} with {_counted(self.objects, 'object')}"
+        clips = f" and {counted(self.clips, 'clip')}" if self.clips else ""
+        added = f"Added {counted(self.photos, 'photo')}{clips} with {counted(self.objects, 'object')}"
         return f"{added}; {self.known} already there, {len(self.problems)} skipped."
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
 
 
 def add_folder(library: Library, folder: Path, coco_file: Path | None, progress: Progress, licence: str = "") -> Intake:
@@ -75,13 +71,12 @@ def media_in(folder: Path) -> list[Path]:
 
 
 def digest_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return file_digest(path).hex()
 
 
 def _is_media(path: Path) -> bool:
     hidden = any(part.startswith(".") or part in ("__MACOSX", "@eaDir") for part in path.parts)
-    return not hidden and path.suffix.lower() in _SUFFIXES | _FOREIGN
+    return not hidden and path.suffix.lower() in MEDIA_SUFFIXES | _FOREIGN
 
 
 def _listed(files: list[Path], folder: Path, coco_file: Path, intake: Intake) -> list[tuple[Path, CocoPhoto | None]]:

@@ -42,6 +42,7 @@ def test_one_edit(dreamve):
     [
         (["photo.png", "make it blue", "-o", "photo.png"], "overwrite the source"),
         ([CAT, "add this", "-o", "photo.png", "--reference", "photo.png"], "overwrite the reference"),
+        ([CAT, "add this", "-o", "new/../photo.png", "--reference", "photo.png"], "overwrite the reference"),
         (["gone.png", "make it blue", "-o", "out.png"], "gone.png"),
         (["clip.mp4", "make it blue", "-o", "out.png"], ".mp4"),
         (["photo.png", "make it blue", "-o", "out.png", "--editor", "best"], "no editor 'best'"),

@@ -14,6 +14,8 @@ RIDER = "a photo of a man riding a brown horse on a beach"
         (RIDER, "make the horse white", "a photo of a man riding a white horse on a beach"),
         (RIDER, "replace the horse with an elephant", "a photo of a man riding an elephant on a beach"),
         (RIDER, "add a dog", f"{RIDER}, with a dog"),
+        (RIDER, "add two glasses of milk", f"{RIDER}, with glasses of milk"),
+        (RIDER, "add two bowls of soup", f"{RIDER}, with bowls of soup"),
         (RIDER, "blur the background", f"{RIDER}, with a blurred background"),
         (RIDER, "make the kite red", f"{RIDER}, with a red kite"),
         (RIDER, "remove the text", f"{RIDER}, with no text"),

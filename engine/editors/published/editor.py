@@ -1,6 +1,5 @@
 """A row of the table, as an editor."""
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,7 +38,7 @@ class PublishedEditor:
             )
 
     def _edit(self, request: Request, folder: Path, progress: Progress) -> Result:
-        row, source, start = self.row, request.media, time.monotonic()
+        row, source = self.row, request.media
         progress.report(f"Loading {row.name}")
         loaded = pipeline.load(row, folder)
 
@@ -55,8 +54,7 @@ class PublishedEditor:
         media, region = redrawn(source, canvas, plan, row.steps, edit_window, progress)
         settings = {"steps": row.steps, "guidance": row.guidance, **row.arguments}
         settings |= {"size": canvas.size, "offload": loaded.offload.value}
-        seconds = time.monotonic() - start
-        return Result(media, region, Provenance(row.name, (pipelines.location(row),), request.seed, settings, seconds))
+        return Result(media, region, Provenance(row.name, (pipelines.location(row),), request.seed, settings))
 
     def _canvas(self, media: Media) -> Canvas:
         return Canvas.fit(media.size, self.row.area, self.row.multiple)
