@@ -171,6 +171,13 @@ class Recipe(Typed):
             return self.datasets or list(dict.fromkeys(self._named()))
         return [] if any(self._named()) else self.datasets
 
+    @property
+    def all_datasets(self) -> list[str]:
+        return list(dict.fromkeys(name for stage in self.stages for name in self.datasets_of(stage)))
+
+    def validates_at(self, step: int) -> bool:
+        return step > 0 and (step % self.validate_every == 0 or step == self.steps)
+
     def live_of(self, stage: Stage) -> list[str]:
         return [name for name in stage.data if is_live(name) and self.live]
 

@@ -32,13 +32,15 @@ def train(
     refresh: Annotated[bool, typer.Option("--refresh", help="Resume on the data as it is now.")] = False,
 ) -> None:
     """Train an editor. Ctrl-C saves the run and stops it. --data and --set may be repeated."""
-    from train.choices import Choices
+    from train.choices import Choices, load_recipe
+    from train.needs import check_present
     from train.run import Run
 
     named = Run(run or Path(recipe).stem)
     changes = dict(map(_setting, settings or []))
     choices = Choices(recipe=recipe, steps=steps, base=base, datasets=data or [], settings=changes)
     is_first = os.environ.get("RANK", "0") == "0"
+    check_present(load_recipe(named.continued(choices)))
     from train import loop
 
     try:

@@ -96,13 +96,12 @@ class EncodedFeed(LiveFeed):
         wanted = self._recipe.ahead_gigabytes * 1e9 * (1 if start else FIRST_WINDOW)
         budget = min(wanted / size, self._shards.bytes + free / 2 / size)  # the rest is for saves
         try:
+            self._encode(self._missing(self._mixture.validation), budget, progress)
             for step in range(start, self._recipe.steps):
-                passes = [turn.examples for turn in self._turns([step])]
-                missing = self._missing(passes + self._mixture.validation if step == start else passes)
+                missing = self._missing([turn.examples for turn in self._turns([step])])
                 if step > start and self._team.any(bool(missing) and self._shards.bytes >= budget):
                     return range(start, step)
-                if self._team.any(not self._encode(missing, budget, progress)):
-                    raise Cancelled
+                self._encode(missing, budget, progress)
         finally:
             self._shards.flush()
         return range(start, self._recipe.steps)
@@ -111,15 +110,17 @@ class EncodedFeed(LiveFeed):
         singles = (replace(examples, indices=(index,)) for examples in passes for index in examples.indices)
         return list({key: one for one in singles if (key := _keys(one)[0]) not in self._shards}.values())
 
-    def _encode(self, singles: list[Pass], budget: float, progress: Progress) -> bool:
-        """Each alone, so that its encoding never depends on its company. False if cancelled."""
+    def _encode(self, singles: list[Pass], budget: float, progress: Progress) -> None:
+        """Each alone, so that its encoding never depends on its company. If one process is stopped, all are."""
+        is_stopped = False
         try:
             for one, pairs in self._prefetched(Pass.load, singles):
                 progress.report("Encoding the next steps' examples", int(min(self._shards.bytes, budget)), int(budget))
                 self._shards.add(_keys(one)[0], self._learner.encode(pairs))
         except Cancelled:
-            return False
-        return True
+            is_stopped = True
+        if self._team.any(is_stopped):
+            raise Cancelled
 
     def discard(self) -> None:
         self._shards.clear()

@@ -1,7 +1,6 @@
 """Listing and loading the pairs of a dataset or of WebDataset shards, with no need of either's own index later."""
 
 import io
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from pydantic import BaseModel
 
 from engine import workspace
 from engine.errors import UserError
+from engine.files import temporary_folder
 from engine.media import Media, Size, read
 from engine.media.orientation import Orientation
 from synth.exchange import masks
@@ -49,12 +49,12 @@ class Stored(BaseModel):
     name: str
 
     def load(self, shapes: Shapes, bucket: Bucket) -> Pair:
-        with tempfile.TemporaryDirectory() as scratch:
-            source, target = (_read(getattr(self, role), Path(scratch, role)) for role in ("source", "target"))
+        with temporary_folder() as scratch:
+            source, target = (_read(getattr(self, role), scratch / role) for role in ("source", "target"))
             if self.mask is None:
                 mask = masks.derived(source, target)
             else:
-                mask = masks.conformed(_read(self.mask, Path(scratch, "mask")), source, target)
+                mask = masks.conformed(_read(self.mask, scratch / "mask"), source, target)
             return shapes.fitted(Pair(source, target, mask, self.instruction, self.kind, self.name), bucket)
 
 
@@ -155,6 +155,6 @@ def _shape(place: Place) -> tuple[Size, int]:
         picture = Image.open(io.BytesIO(_bytes(place, _HEADER_BYTES)), formats=("PNG", "JPEG"))
         if not getattr(picture, "is_animated", False):
             return Orientation.of_picture(picture).turn(picture.size) if "exif" in picture.info else picture.size, 1
-    with tempfile.TemporaryDirectory() as scratch:
-        media = _read(place, Path(scratch, "source"))
+    with temporary_folder() as scratch:
+        media = _read(place, scratch / "source")
         return media.size, len(media)

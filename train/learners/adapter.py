@@ -29,7 +29,7 @@ class AdapterLearner(Learner):
     def __init__(self, recipe: Recipe, checkpoint: Path) -> None:
         super().__init__(recipe, checkpoint)
         self._adapter, self._row = recipe.model_table(Adapter), trainable_base(recipe.base)
-        self.family = self._row.family
+        self.family, self.passes_to_sample = self._row.family, 2 * self._adapter.sampling_steps
         self.identity = (
             self._row.name,
             self._adapter.model_dump(include={"rank", "alpha", "conditioning", "drop_after"}),

@@ -25,6 +25,7 @@ warnings.filterwarnings("ignore", "Mismatch dtype between input and weight")
 class Learner(ABC):
     family = "compact"  # as licences see it
     encodes_ahead = False
+    passes_to_sample = 2  # through the model, for `result`
     shapes: Shapes
     identity: object  # a run cannot go on with another
 

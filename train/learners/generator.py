@@ -22,6 +22,7 @@ from train.recipe import Recipe
 
 class GeneratorLearner(Learner):
     shapes = Shapes(lambda size, is_clip: (world.SIDE, world.SIDE), FRAME_STRIDE)
+    passes_to_sample = 2 * BASES[COMPACT].steps
 
     def __init__(self, recipe: Recipe, checkpoint: Path) -> None:
         super().__init__(recipe, checkpoint)
