@@ -127,7 +127,7 @@ class Tagger:
 
 
 def load_tagger(path: Path) -> Tagger:
-    remedy = "Reinstall the studio, or train it again with `python -m train.tagger`."
+    remedy = "Reinstall the studio."
     try:
         with safe_open(path, "pt") as file:
             card = json.loads((file.metadata() or {}).get("tagger", "{}"))

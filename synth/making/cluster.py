@@ -2,15 +2,17 @@
 
 import logging
 import os
+import pickle
 import queue
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from types import ModuleType
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 from unittest.mock import patch
 
 from engine.errors import UserError
+from engine.processes import IMPORT_OWN_PACKAGES
 from engine.progress import Progress
 from synth.batches import Batches, Item, Result, in_order
 from synth.making.workers import ATTEMPTS, DIED, ONE_THREAD
@@ -55,14 +57,14 @@ def on_cluster(
     ray: ModuleType, task: Callable[[Item], Result], items: Iterable[Item], progress: Progress
 ) -> Batches[Item, Result | str]:
     """Each item with its result, in order, or with `DIED`. Ray runs a lost task again."""
-    remote = ray.remote(num_cpus=1, max_retries=ATTEMPTS - 1)(_call)
+    remote = ray.remote(num_cpus=1, max_retries=ATTEMPTS - 1)(_caller())
     ahead = max(FEWEST_AHEAD, 4 * int(ray.cluster_resources().get("CPU", 0)))
     running = {}
 
     def submit(item: Item) -> Future[Result | str]:
         outcome: Future[Result | str] = Future()
         outcome.set_running_or_notify_cancel()
-        running[outcome] = reference = remote.remote(task, item)
+        running[outcome] = reference = remote.remote(_packed(ray, task, item))
 
         def settle(done: Future) -> None:
             del running[outcome]
@@ -99,16 +101,23 @@ def on_devices(
     """
     gpus = int(ray.cluster_resources().get("GPU", 0))
     needs = {"num_gpus": 1, "num_cpus": 0} if gpus else {"num_cpus": 1}
-    worker_class = ray.remote(**needs, max_restarts=-1, max_task_retries=ATTEMPTS - 1)(_Worker)
-    workers = [worker_class.remote() for _ in range(count or gpus or 1)]
+    unpack_and_call = _caller()
+
+    @ray.remote(**needs, max_restarts=-1, max_task_retries=ATTEMPTS - 1)
+    class Worker:
+        def call(self, packed: bytes) -> Any:
+            return unpack_and_call(packed)
+
+    workers = [cast(Any, Worker).remote() for _ in range(count or gpus or 1)]
     idle: queue.SimpleQueue = queue.SimpleQueue()
     for worker in workers:  # one that the cluster has no room for is never given a task
-        worker.call.remote(bool, 0).future().add_done_callback(lambda _, worker=worker: idle.put(worker))
+        ready = worker.call.remote(_packed(ray, bool, 0)).future()
+        ready.add_done_callback(lambda _, worker=worker: idle.put(worker))
 
     def call(item: Item) -> Result | str:
         worker = idle.get()
         try:
-            reply = ray.get(worker.call.remote(task, item))
+            reply = ray.get(worker.call.remote(_packed(ray, task, item)))
         except ray.exceptions.RayTaskError as error:
             raise error.cause from None
         except ray.exceptions.RayError:
@@ -125,10 +134,16 @@ def on_devices(
                 ray.kill(worker)
 
 
-class _Worker:
-    def call(self, task: Callable[[Item], Result], item: Item) -> Result:
+def _packed(ray: ModuleType, task: Callable[[Item], object], item: Item) -> bytes:
+    return ray.cloudpickle.dumps((task, item))
+
+
+def _caller() -> Callable[[bytes], Any]:
+    """Ray puts our working folder first on its workers' path. A local function travels whole, and so can come first."""
+
+    def call(packed: bytes) -> Any:
+        exec(IMPORT_OWN_PACKAGES, {})
+        task, item = pickle.loads(packed)
         return task(item)
 
-
-def _call(task: Callable[[Item], Result], item: Item) -> Result:
-    return task(item)
+    return call

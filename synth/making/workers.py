@@ -16,6 +16,7 @@ from contextlib import suppress
 from typing import IO, cast
 
 from engine.errors import Cancelled
+from engine.processes import command_calling
 from engine.progress import Progress
 from synth.batches import Batches, Item, Result, in_order
 
@@ -66,10 +67,10 @@ class _Pool:
             if self._closed:
                 raise Cancelled
             process = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__],
+                command_calling(_serve),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                env={**os.environ, **ONE_THREAD, "PYTHONPATH": os.pathsep.join(sys.path)},
+                env=os.environ | ONE_THREAD,
                 start_new_session=True,  # Ctrl-C is for the parent to handle
             )
             self._processes.append(process)
@@ -118,7 +119,3 @@ def _listen(calls: queue.SimpleQueue) -> None:
     except Exception:
         sys.excepthook(*sys.exc_info())
     os._exit(0)
-
-
-if __name__ == "__main__":
-    _serve()
