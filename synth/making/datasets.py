@@ -50,15 +50,32 @@ def fill(store: Store, name: str, series: str, count: int, make: Maker, progress
     tally.known = dataset.count_made(series, count) if dataset else 0
     missing = dataset.missing(series, count) if dataset else range(count)
     with store.scratch() as scratch, closing(make(scratch, missing)) as results:
-        stored = storing(store, name, results, lambda index: (series, index))
+        hopeful = results if tally.known else _unless_hopeless(results, min(HOPELESS, count))
+        stored = storing(store, name, hopeful, lambda index: (series, index))
         for index, entry, is_new in progress.over(stored, "Making pairs", count - tally.known):
             tally.added += is_new
             if isinstance(entry, str):
                 tally.fail(f"Pair {index}: {entry}")
-                if tally.failed >= min(HOPELESS, count) and not (tally.added or tally.known):
-                    raise UserError(f"No pair could be made. {entry}")
     tally.known = count - tally.added - tally.failed  # another process may have been making the same pairs
     return tally
+
+
+def _unless_hopeless(batches: Batches[int, Entry | str], tries: int) -> Batches[int, Entry | str]:
+    """Ahead of storing, or a later pair would be kept if it happened to share a batch with the last failure."""
+    failures = 0
+    for batch in batches:
+        for _, entry in batch:
+            if isinstance(entry, Entry):
+                yield batch
+                yield from batches
+                return
+            if (failures := failures + 1) == tries:
+                raise hopeless(tries, entry)
+        yield batch
+
+
+def hopeless(tries: int, cause: str) -> UserError:
+    return UserError(f"No pair could be made{f' in {tries} tries' * (tries > 1)}. {cause}")
 
 
 def _pack_in(scratch: Path, recipe: Recipe, index: int) -> Entry | str:

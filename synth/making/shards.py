@@ -20,7 +20,7 @@ from synth.batches import Tally
 from synth.exchange.samples import NOUNS
 from synth.exchange.shards import pairs_per_shard, shard_name, write_shard
 from synth.making.cluster import connected, on_cluster
-from synth.making.datasets import HOPELESS, check_count, default_workers
+from synth.making.datasets import HOPELESS, check_count, default_workers, hopeless
 from synth.making.recipes import Recipe, pack_numbered
 from synth.making.workers import on_workers
 from synth.store import Entry
@@ -60,7 +60,7 @@ class _Shards:
                 if isinstance(entry, str):
                     tally.fail(f"Pair {index}: {entry}")
                     if tally.failed >= HOPELESS and not tally.added:
-                        raise UserError(f"No pair could be made. {entry}")
+                        raise hopeless(HOPELESS, entry)
                 else:
                     tally.added += 1
                     yield index, entry
