@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from engine.errors import UserError
 from engine.geometry import Box, Selection
@@ -71,6 +71,14 @@ class Result:
 
 class Editor(Protocol):
     def edit(self, request: Request, progress: Progress) -> Result: ...
+
+
+@runtime_checkable
+class Preparing(Protocol):
+    """An editor whose text encoder may not fit beside its transformer, so that many texts are best embedded at once."""
+
+    def prepared(self, request: Request, progress: Progress) -> Editor:
+        """An editor for this request alone, which has no need of the text encoder."""
 
 
 def masks_for(source: Media, masks: Callable[[], Iterator[Mask]]) -> Media:

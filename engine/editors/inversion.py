@@ -1,10 +1,11 @@
 """The paper's training-free baseline: run the source back to its noise, then generate the target caption from that."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from torch import Tensor
 
+from engine.diffusion.backbones.base import Text
 from engine.diffusion.generators.base import Generator
 from engine.diffusion.inversion import follow_flow
 from engine.diffusion.sampler import Guide
@@ -29,6 +30,14 @@ class Inversion:
     name: str
     generator: Generator
     steps: int = MOST_STEPS
+    words: tuple[str, str, Text] | None = None  # once prepared
+
+    def prepared(self, request: Request, progress: Progress) -> "Inversion":
+        return replace(self, words=self._words(request, progress))
+
+    def _words(self, request: Request, progress: Progress) -> tuple[str, str, Text]:
+        before, after = _captions(request, progress)
+        return before, after, self.generator.embed([before, after, ""])
 
     def edit(self, request: Request, progress: Progress) -> Result:
         base = self.generator.base
@@ -40,8 +49,7 @@ class Inversion:
 
     def _edit(self, request: Request, progress: Progress) -> Result:
         generator, base = self.generator, self.generator.base
-        before, after = _captions(request, progress)
-        text = generator.embed([before, after, ""])
+        before, after, text = self.words or self._words(request, progress)
         toward_noise = generator.denoiser(text.rows([0]), None, 1)
         toward_target = generator.denoiser(text.rows([1]), text.rows([2]), GUIDANCE)
         steps = min(self.steps, base.steps)

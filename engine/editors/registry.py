@@ -10,7 +10,7 @@ import numpy as np
 from engine import workspace
 from engine.diffusion.bases import BASES, Base, find_base, is_here
 from engine.diffusion.cards import is_adapter
-from engine.editors.base import Editor, Request, Result
+from engine.editors.base import Editor, Preparing, Request, Result
 from engine.editors.published.table import PUBLISHED
 from engine.editors.unchanged import Unchanged
 from engine.errors import UserError
@@ -137,22 +137,33 @@ def find_editor(name: str) -> Editor:
 def run_editor(editor: Editor, request: Request, progress: Progress) -> Result:
     """The one way in to any editor: checks the request, gives the editor sRGB, and times it."""
     start = time.monotonic()
-    _check(request)
-    source = request.media
-    reference = None if request.reference is None else srgb(request.reference)
-    request = replace(
-        request,
-        media=srgb(source),
-        reference=reference,
-        instruction=well_formed(request.instruction),
-        source_caption=well_formed(request.source_caption),
-        target_caption=well_formed(request.target_caption),
-    )
+    source, request = request.media, _as_editors_take_it(request)
     with announcing(progress):
         result = editor.edit(request, progress)
     media = result.media if source.profile is None else _in_profile_of(source, result)
     provenance = replace(result.provenance, seed=request.seed, seconds=time.monotonic() - start)
     return replace(result, media=media, provenance=provenance)
+
+
+def prepare_editor(editor: Editor, request: Request, progress: Progress) -> Editor:
+    """The editor to run on this request later, with what it can do ahead done."""
+    if not isinstance(editor, Preparing):
+        return editor
+    with announcing(progress):
+        return editor.prepared(_as_editors_take_it(request), progress)
+
+
+def _as_editors_take_it(request: Request) -> Request:
+    _check(request)
+    reference = None if request.reference is None else srgb(request.reference)
+    return replace(
+        request,
+        media=srgb(request.media),
+        reference=reference,
+        instruction=well_formed(request.instruction),
+        source_caption=well_formed(request.source_caption),
+        target_caption=well_formed(request.target_caption),
+    )
 
 
 def _check(request: Request) -> None:

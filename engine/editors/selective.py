@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.editors.base import Chosen, Editor, Request, Result, masks_for
+from engine.editors.base import Chosen, Editor, Preparing, Request, Result, masks_for
 from engine.editors.crop import CONTEXT, edit_selection
 from engine.media import Mask, resize
 from engine.perception import motion
@@ -19,6 +19,11 @@ class Selective:
 
     editor: Editor
     context: float = CONTEXT
+
+    def prepared(self, request: Request, progress: Progress) -> Editor:
+        if request.selection is None and isinstance(self.editor, Preparing):
+            return self.editor.prepared(request, progress)
+        return self
 
     def edit(self, request: Request, progress: Progress) -> Result:
         if request.selection is None:

@@ -80,13 +80,13 @@ class Comparison:
         return [StoredCase(**row) for row in self.archive.rows(query, self.id, *values, count, start)]
 
     def case(self, number: int) -> StoredCase:
-        return self._from(number, 1)[0]
+        return self.cases_from(number, 1)[0]
 
     def cases(self) -> Iterator[StoredCase]:
         for start in range(0, self.count, _PAGE):
-            yield from self._from(start, _PAGE)
+            yield from self.cases_from(start, _PAGE)
 
-    def _from(self, number: int, count: int) -> list[StoredCase]:
+    def cases_from(self, number: int, count: int) -> list[StoredCase]:
         rows = self.archive.rows(f"{_CASES} AND number >= ? ORDER BY number LIMIT ?", self.id, number, count)
         if not rows:
             raise UserError("That comparison has been deleted.")

@@ -1,21 +1,20 @@
 """What can be compared: an editor, a folder of another tool's results, and the baseline."""
 
 import json
-import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import astuple, dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol, cast
 
 from engine.editors import pinning
-from engine.editors.base import Request
-from engine.editors.registry import run_editor
+from engine.editors.base import Editor, Preparing, Request
+from engine.editors.registry import prepare_editor, run_editor
 from engine.errors import Cancelled, UserError
-from engine.files import read_text
+from engine.files import read_text, temporary_folder
 from engine.material import MaterialSource
 from engine.media import read
 from engine.progress import Progress
@@ -62,58 +61,77 @@ class EditorMethod:
     @contextmanager
     def working(self, archive: Archive, seed: int) -> Iterator[tuple[str, Maker]]:
         with pinning.pinned(self.name) as pinned:
-            fingerprint = pinned.fingerprint()
-            yield fingerprint, partial(self._cached, archive, pinned, fingerprint, seed)
+            editing = Editing(archive, pinned, seed, self._materials)
+            yield editing.fingerprint, editing
 
-    def _cached(
-        self,
-        archive: Archive,
-        pinned: pinning.Pinned,
-        fingerprint: str,
-        seed: int,
-        case: StoredCase,
-        progress: Progress,
-    ) -> Cell:
-        # Only an edit that looked into the library depends on it, so new materials leave the rest cached.
-        given = fingerprint, seed, *((case.source_caption, case.target_caption) if pinned.reads_captions else ())
-        alone, with_library = key_of(*given), key_of(*given, pinning.library_fingerprint())
-        if known := archive.recall(case.subject, alone) or archive.recall(case.subject, with_library):
-            cell = Cell(*known)
-            if cell.file is None or archive.path(cell.file).exists():
-                return cell
-        materials = _Watched(self._materials)
-        cell = _edit(
-            archive, pinned, seed, case, cast(MaterialSource, materials) if self._materials else None, progress
-        )
-        if pinned.fingerprint() != fingerprint:
-            raise UserError(f"The models or settings of {self.name} changed during the comparison. Run it again.")
+
+class Editing:
+    """An editor's `Maker`. It edits only what the archive has not cached."""
+
+    def __init__(self, archive: Archive, pinned: pinning.Pinned, seed: int, materials: MaterialSource | None) -> None:
+        self._archive, self._pinned, self._seed, self._materials = archive, pinned, seed, materials
+        self.fingerprint = pinned.fingerprint()
+        self._prepared: dict[int, tuple[Editor, float]] = {}  # by case, with the seconds that it took
+
+    def prepare(self, cases: Iterable[StoredCase], progress: Progress) -> None:
+        """Embed the coming cases' texts, so that a text encoder and a transformer need not change places for each."""
+        self._prepared = {}
+        for case in cases if isinstance(self._pinned.editor, Preparing) else ():
+            progress.check()
+            if not case.fault and self._recall(case) is None:
+                start = time.monotonic()
+                try:
+                    editor = prepare_editor(self._pinned.editor, self._request(case, None), progress)
+                except Cancelled:
+                    raise
+                except Exception:  # the edit meets it again, and reports it
+                    continue
+                self._prepared[case.number] = editor, time.monotonic() - start
+
+    def __call__(self, case: StoredCase, progress: Progress) -> Cell:
+        if cell := self._recall(case):
+            return cell
+        (alone, with_library), materials = self._keys(case), _Watched(self._materials)
+        cell = self._edit(case, cast(MaterialSource, materials) if self._materials else None, progress)
+        if self._pinned.fingerprint() != self.fingerprint:
+            name = self._pinned.name
+            raise UserError(f"The models or settings of {name} changed during the comparison. Run it again.")
         if cell.status != "failed":  # which may be the machine's fault, so it is tried again
-            archive.remember(case.subject, with_library if materials.used else alone, astuple(cell))
+            self._archive.remember(case.subject, with_library if materials.used else alone, astuple(cell))
         return cell
 
+    def _keys(self, case: StoredCase) -> tuple[str, str]:
+        """Only an edit that looked into the library depends on it, so new materials leave the rest cached."""
+        captions = (case.source_caption, case.target_caption) if self._pinned.reads_captions else ()
+        given = self.fingerprint, self._seed, *captions
+        return key_of(*given), key_of(*given, pinning.library_fingerprint())
 
-def _edit(
-    archive: Archive,
-    pinned: pinning.Pinned,
-    seed: int,
-    case: StoredCase,
-    materials: MaterialSource | None,
-    progress: Progress,
-) -> Cell:
-    try:
-        request = Request(read(archive.path(case.source)), case.instruction, seed, materials=materials)
-        request = replace(request, source_caption=case.source_caption, target_caption=case.target_caption)
-        start = time.monotonic()
-        result = run_editor(pinned.editor, request, progress)
-        with tempfile.TemporaryDirectory() as scratch:
-            saved = result.save(Path(scratch) / f"result{result.suffix}", progress)  # a clip is drawn as it is saved
-            seconds = time.monotonic() - start
-            chosen = "" if result.provenance.editor == pinned.name else f" ({result.provenance.editor})"
-            return Cell("edited", "; ".join(result.understood) + chosen, archive.keep(saved), seconds)
-    except Cancelled:
-        raise
-    except Exception as error:  # whatever one case does, the rest must run
-        return Cell(*setback(error))
+    def _recall(self, case: StoredCase) -> Cell | None:
+        for key in self._keys(case):
+            if known := self._archive.recall(case.subject, key):
+                cell = Cell(*known)
+                return cell if cell.file is None or self._archive.path(cell.file).exists() else None
+        return None
+
+    def _request(self, case: StoredCase, materials: MaterialSource | None) -> Request:
+        request = Request(read(self._archive.path(case.source)), case.instruction, self._seed, materials=materials)
+        return replace(request, source_caption=case.source_caption, target_caption=case.target_caption)
+
+    def _edit(self, case: StoredCase, materials: MaterialSource | None, progress: Progress) -> Cell:
+        editor, spent = self._prepared.pop(case.number, (self._pinned.editor, 0.0))
+        try:
+            request = self._request(case, materials)
+            start = time.monotonic() - spent
+            result = run_editor(editor, request, progress)
+            with temporary_folder() as scratch:
+                saved = result.save(scratch / f"result{result.suffix}", progress)  # a clip is drawn as it is saved
+                seconds = time.monotonic() - start
+                chosen = "" if result.provenance.editor == self._pinned.name else f" ({result.provenance.editor})"
+                return Cell("edited", "; ".join(result.understood) + chosen, self._archive.keep(saved), seconds)
+        except Cancelled:
+            raise
+        except Exception as error:  # whatever one case does, the rest must run
+            return Cell(*setback(error))
 
 
 class _Watched:

@@ -2,7 +2,6 @@
 
 import json
 import time
-import uuid
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
@@ -120,7 +119,7 @@ def _draft_of(archive: Archive, comparison_id: str) -> Iterator[str]:
     if not archive.rows("SELECT 1 FROM comparisons WHERE id = ? AND summary IS NOT NULL", comparison_id):
         yield comparison_id
         return
-    draft = uuid.uuid4().hex
+    draft = key_of("draft", comparison_id)  # the same each time, so that one left by a kill is taken up
     try:
         yield draft
         with archive.transaction() as database:

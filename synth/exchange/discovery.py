@@ -33,6 +33,10 @@ class Found:
     others: list[str] = field(default_factory=list)  # why files were taken for something else
     passed_over: list[str] = field(default_factory=list)  # those of them that lie beside a table of their kind
 
+    @property
+    def count(self) -> int:
+        return sum(table.count for table, _ in self.tables)
+
 
 def discover(path: Path, progress: Progress) -> Found:
     """At least one table. A folder without any is searched a few levels down, as for splits."""

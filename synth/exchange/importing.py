@@ -3,7 +3,7 @@
 import shutil
 import uuid
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
@@ -18,7 +18,7 @@ from synth.batches import Tally, cores, in_order, storing
 from synth.exchange import masks
 from synth.exchange.columns import TC_BENCH, Columns
 from synth.exchange.describing import describe, first_filled
-from synth.exchange.discovery import discover
+from synth.exchange.discovery import Found, discover
 from synth.exchange.manifests import load_json
 from synth.exchange.rows import Row, Table, inside
 from synth.store import Dataset, Entry, Files, Store
@@ -33,7 +33,7 @@ class Imported(Tally):
 
 
 @dataclass(frozen=True)
-class _Job:
+class ListedRow:
     row: Row
     label: str
     layout: str
@@ -48,41 +48,51 @@ class _Job:
             return f"{cells['img_id']}_{cells.get('turn_index', 1)}"
         return self.row.name or (PureWindowsPath(source).stem if isinstance(source, str) else "")
 
+    def problem(self, cause: str) -> str:
+        return f"{self.label}, {self.row.place}: {cause.rstrip('.')}."
+
     def layout_of(self, frames: int) -> str:
         return "videofolder" if self.layout == "imagefolder" and frames > 1 else self.layout
 
 
-def import_pairs(
-    store: Store, name: str, path: Path, progress: Progress | None = None, row_names: dict[str, str] | None = None
-) -> Imported:
-    """A row that cannot be used is reported by its number, and the rest go on.
-
-    `row_names` is filled with what the layout calls each pair, by the pair's digest.
-    """
-    progress, dataset = progress or Progress(), store.find(name)
+def import_pairs(store: Store, name: str, path: Path, progress: Progress | None = None) -> Imported:
+    """A row that cannot be used is reported by its number, and the rest go on."""
+    progress = progress or Progress()
     found = discover(path, progress)
     tally = Imported(passed_over=[f"Passed over a file: {why}" for why in found.passed_over])
     for problem in found.problems:
         tally.fail(problem)
-    jobs = (job for table, columns in found.tables for job in _jobs(table, columns, path))
-    with store.scratch() as scratch, ThreadPoolExecutor(cores()) as threads:
-        packed = in_order(lambda job: threads.submit(_attempt, job, scratch, dataset), jobs, 4 * cores(), progress)
-        with closing(packed):
-            total = sum(table.count for table, _ in found.tables)
-            for job, entry, is_new in progress.over(storing(store, name, packed), "Importing", total):
-                if isinstance(entry, str):
-                    tally.fail(f"{job.label}, {job.row.place}: {entry.rstrip('.')}.")
-                    continue
-                if row_names is not None:
-                    row_names.setdefault(entry.digest, job.name)
-                tally.layouts.add(job.layout_of(entry.frames))
-                tally.added += is_new
-                tally.known += not is_new
-                tally.without_target += is_new and entry.files.target is None
+    with closing(import_rows(store, name, rows_in(found, path), progress)) as imported:
+        for listed, entry, is_new in progress.over(imported, "Importing", found.count):
+            if isinstance(entry, str):
+                tally.fail(listed.problem(entry))
+                continue
+            tally.layouts.add(listed.layout_of(entry.frames))
+            tally.added += is_new
+            tally.known += not is_new
+            tally.without_target += is_new and entry.files.target is None
     return tally
 
 
-def _jobs(table: Table, columns: Columns, root: Path) -> Iterator[_Job]:
+def rows_in(found: Found, path: Path) -> Iterator[ListedRow]:
+    """No picture is decoded."""
+    return (listed for table, columns in found.tables for listed in _rows_of(table, columns, path))
+
+
+def import_rows(
+    store: Store, name: str, rows: Iterable[ListedRow], progress: Progress
+) -> Generator[tuple[ListedRow, Entry | str, bool], None, None]:
+    """Each row, its entry or why it has none, and whether it was new."""
+    dataset = store.find(name)
+    with store.scratch() as scratch, ThreadPoolExecutor(cores()) as threads:
+        packed = in_order(
+            lambda listed: threads.submit(_attempt, listed, scratch, dataset), rows, 4 * cores(), progress
+        )
+        with closing(packed):
+            yield from storing(store, name, packed)
+
+
+def _rows_of(table: Table, columns: Columns, root: Path) -> Iterator[ListedRow]:
     layout, folder = table.layout or columns.layout, table.path.parent
     label = str(table.path.relative_to(root)) if root.is_dir() else table.path.name
     bases: tuple[Path, ...] = (folder,)
@@ -95,9 +105,9 @@ def _jobs(table: Table, columns: Columns, root: Path) -> Iterator[_Job]:
             video = PureWindowsPath(str(row.cells.get("video"))).stem if assertions else ""
             own = assertions.get(str(row.cells.get("id"))) or assertions.get(video)
             cells = {**row.cells, "assertions": own} if own else row.cells
-            yield _Job(replace(row, cells=cells), label, layout, columns, bases)
+            yield ListedRow(replace(row, cells=cells), label, layout, columns, bases)
     except UserError as error:
-        yield _Job(Row(f"after {row.place}", fault=str(error)), label, layout, columns, bases)
+        yield ListedRow(Row(f"after {row.place}", fault=str(error)), label, layout, columns, bases)
 
 
 def _assertions(folder: Path) -> dict[str, list]:
@@ -114,14 +124,14 @@ def _are_assertions(checks: object) -> bool:
     return isinstance(checks, list) and all(isinstance(check, dict) and "assertion" in check for check in checks)
 
 
-def _attempt(job: _Job, scratch: Path, dataset: Dataset | None) -> Entry | str:
-    if job.row.fault:
-        return job.row.fault
+def _attempt(listed: ListedRow, scratch: Path, dataset: Dataset | None) -> Entry | str:
+    if listed.row.fault:
+        return listed.row.fault
     folder = scratch / uuid.uuid4().hex
     try:
         with writing(scratch):
             folder.mkdir()
-            return _pack(job, folder, dataset)
+            return _pack(listed, folder, dataset)
     except CannotWrite:
         raise
     except UserError as error:
@@ -129,30 +139,30 @@ def _attempt(job: _Job, scratch: Path, dataset: Dataset | None) -> Entry | str:
         return str(error)
 
 
-def _pack(job: _Job, folder: Path, dataset: Dataset | None) -> Entry:
-    cells, columns = job.row.cells, job.columns
-    source = _read(job, "source", folder)
+def _pack(listed: ListedRow, folder: Path, dataset: Dataset | None) -> Entry:
+    cells, columns = listed.row.cells, listed.columns
+    source = _read(listed, "source", folder)
     if source is None:
         raise UserError("it has no source")
-    notes = describe(cells, columns, job.layout_of(len(source)))
-    if job.layout == TC_BENCH:
+    notes = describe(cells, columns, listed.layout_of(len(source)))
+    if listed.layout == TC_BENCH:
         source = replace(Media.of([source.first()]), profile=source.profile)
-    target = _read(job, "target", folder)
+    target = _read(listed, "target", folder)
     if target is None and columns.target:
         raise UserError("it has no target")
     if target is not None and len(target) != len(source):
         raise UserError(f"its source has {len(source)} frames and its target {len(target)}")
     files = Files(_keep(source, folder, "source"), _keep(target, folder, "target") if target else None)
     entry = replace(entry_of(files, notes.description, source), scores=notes.scores, verdicts=notes.verdicts)
-    if not (dataset and dataset.id_of(entry.digest)) and (mask := _mask(job, folder, source, target)):
+    if not (dataset and dataset.id_of(entry.digest)) and (mask := _mask(listed, folder, source, target)):
         entry = replace(entry, files=files._replace(mask=_keep(mask, folder, "mask")))
     for role in Files._fields:
         (folder / role).unlink(missing_ok=True)
     return entry
 
 
-def _mask(job: _Job, folder: Path, source: Media, target: Media | None) -> Media | None:
-    mask = _read(job, "mask", folder)
+def _mask(listed: ListedRow, folder: Path, source: Media, target: Media | None) -> Media | None:
+    mask = _read(listed, "mask", folder)
     if mask is None or (target is None and masks.is_drawing(mask)):
         return masks.derived(source, target) if target else None
     for clip in (side for side in (source, target, mask) if side and not side.is_still):
@@ -160,8 +170,8 @@ def _mask(job: _Job, folder: Path, source: Media, target: Media | None) -> Media
     return mask if masks.is_ready(mask, source) else masks.conformed(mask, source, target)
 
 
-def _read(job: _Job, role: str, folder: Path) -> Media | None:
-    cell = _single(first_filled(job.row.cells, getattr(job.columns, role)), role)
+def _read(listed: ListedRow, role: str, folder: Path) -> Media | None:
+    cell = _single(first_filled(listed.row.cells, getattr(listed.columns, role)), role)
     if cell is None:
         return None
     if isinstance(cell, bytes):
@@ -169,7 +179,7 @@ def _read(job: _Job, role: str, folder: Path) -> Media | None:
         return read(folder / role)
     if not isinstance(cell, str):
         raise UserError(f"its {role} is neither a file's name nor a picture")
-    paths = [inside(base, cell.replace("\\", "/")) for base in job.bases]
+    paths = [inside(base, cell.replace("\\", "/")) for base in listed.bases]
     with suppress(OSError):
         return read(next((path for path in paths if path.exists()), paths[0]))
     raise UserError(f"its {role} is not a file's name")

@@ -1,13 +1,14 @@
 """The trained editor at full size: a run's adapter on its pretrained base."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from torch import Tensor
 
 from engine.diffusion.adapter import AdaptedModel, load_adapter
 from engine.diffusion.adapter_card import AdapterCard
+from engine.diffusion.backbones.base import Text
 from engine.diffusion.bases import find_base
 from engine.diffusion.cards import read_card
 from engine.diffusion.generators.pretrained import Pretrained
@@ -27,6 +28,11 @@ _SHORTEST_WINDOW = 17  # frames, for an adapter that saw only stills or very sho
 class FullSize:
     name: str
     path: Path
+    text: Text | None = None  # the instruction and "", once prepared
+
+    def prepared(self, request: Request, progress: Progress) -> "FullSize":
+        base = Pretrained(find_base(read_card(self.path, AdapterCard).base))
+        return replace(self, text=_embedded(base, request))
 
     def edit(self, request: Request, progress: Progress) -> Result:
         if request.reference is not None:
@@ -36,7 +42,7 @@ class FullSize:
     def _edit(self, request: Request, progress: Progress) -> Result:
         source, card = request.media, read_card(self.path, AdapterCard)
         base = Pretrained(find_base(card.base))
-        text = base.embed([request.instruction, ""])
+        text = self.text or _embedded(base, request)
         model = self._model(base, card)
         canvas = canvas_for(request, base, card.still_area if source.is_still else card.clip_area)
 
@@ -66,3 +72,7 @@ class FullSize:
 
         # A run that is still training rewrites its file.
         return base.large("adapter", ["transformer"], build, version=(self.path, status.st_mtime_ns, speed))
+
+
+def _embedded(base: Pretrained, request: Request) -> Text:
+    return base.embed([request.instruction, ""])
