@@ -12,6 +12,7 @@ from engine.errors import Cancelled, Refusal, UserError
 from engine.files import atomic
 from engine.progress import Progress
 from eval.cases import BadRow, Case, read_cases
+from eval.journal import Journal
 
 RESULTS = "results.jsonl"
 Status = Literal["edited", "refused", "failed"]
@@ -30,10 +31,14 @@ def run_cases(
     cases_file: Path,
     folder: Path,
     edit: Callable[[Case], Result],
+    setting: object,
     progress: Progress,
     other_inputs: Sequence[Path] = (),
 ) -> Iterator[Outcome]:
-    """Write each result, and a row for each case in results.jsonl. One bad case does not stop the rest."""
+    """Write each result, and a row for each case in results.jsonl. One bad case does not stop the rest.
+
+    A run that was stopped goes on where it was, if `setting`, which stands for all that `edit` depends on, is the same.
+    """
     rows = read_cases(cases_file)
     files = (path for row in rows if isinstance(row, Case) for path in row.files)
     inputs = {os.path.realpath(path) for path in files if "\0" not in str(path)}
@@ -46,17 +51,22 @@ def run_cases(
 
     log = free(folder / RESULTS)
     folder.mkdir(parents=True, exist_ok=True)
-    outcomes = []
+    outcomes, journal = [], Journal(folder, setting)
     try:
         for row in progress.over(rows, "Editing", len(rows)):
             if isinstance(row, BadRow):
                 outcomes.append(Outcome(row.id, "failed", row.message))
+            elif done := journal.recall(key := journal.key(row)):
+                outcomes.append(Outcome(**done))
             else:
-                outcomes.append(_run(row, edit, lambda name: free(folder / name)))
+                outcomes.append(outcome := _run(row, edit, lambda name: free(folder / name)))
+                if outcome.status != "failed":  # which may be the machine's fault
+                    journal.note(key, asdict(outcome))
             yield outcomes[-1]
     finally:
         with atomic(log) as scratch:
             scratch.write_text("".join(json.dumps(asdict(outcome)) + "\n" for outcome in outcomes))
+    journal.finish()
 
 
 def _run(case: Case, edit: Callable[[Case], Result], destination: Callable[[str], Path]) -> Outcome:

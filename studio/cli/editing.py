@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from engine.errors import UserError
+from engine.files import same_file
 from studio.cli.console import complain, progress_bar
 
 if TYPE_CHECKING:
@@ -50,7 +51,7 @@ def _edit_one(
 
     media = read(source)
     check_destination(media, output)
-    if reference and reference.exists() and output.exists() and output.samefile(reference):
+    if reference and same_file(reference, output):
         raise UserError(f"Cannot write {output}: that would overwrite the reference. Choose another name.")
     with progress_bar() as progress:
         result = api.edit(
@@ -62,14 +63,14 @@ def _edit_one(
 
 def _edit_cases(cases: Path, folder: Path, editor: str, seed: int, reference: Path | None) -> None:
     from engine.editors.base import Result
-    from engine.editors.registry import find_editor
     from engine.media import read
     from eval.cases import Case
+    from eval.journal import stamp
     from eval.runner import RESULTS, run_cases
     from studio import api
 
     picture = None if reference is None else read(reference)
-    find_editor(editor)  # a wrong name fails once, not once a case
+    setting = _fingerprint(editor), seed, reference and (str(reference.absolute()), stamp(reference))
 
     def edit_case(case: Case) -> Result:
         return api.edit(
@@ -84,19 +85,26 @@ def _edit_cases(cases: Path, folder: Path, editor: str, seed: int, reference: Pa
 
     statuses: Counter[str] = Counter()
     with progress_bar() as progress:
-        for outcome in run_cases(
-            cases,
-            folder,
-            edit_case,
-            progress,
-            other_inputs=[reference] if reference else [],
-        ):
+        for outcome in run_cases(cases, folder, edit_case, setting, progress, [reference] if reference else []):
             statuses[outcome.status] += 1
             if outcome.status == "failed":
                 complain(f"{outcome.id}: {outcome.message}")
     print(", ".join(f"{count} {status}" for status, count in sorted(statuses.items())) + f": {folder / RESULTS}")
     if set(statuses) != {"edited"}:
         raise typer.Exit(1)
+
+
+def _fingerprint(editor: str) -> str:
+    """Of all that the editor's results depend on. A wrong name fails here, and not once a case."""
+    from engine.editors.registry import find_editor
+    from engine.editors.unchanged import Unchanged
+
+    if isinstance(find_editor(editor), Unchanged):  # it needs no torch
+        return ""
+    from engine.editors import pinning
+
+    with pinning.pinned(editor) as pinned:
+        return pinned.fingerprint() + pinning.library_fingerprint()
 
 
 def _selection(clicks: list[str], box: str | None, frame: int) -> "Selection | None":

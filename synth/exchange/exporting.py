@@ -1,5 +1,6 @@
 """Writing a dataset for other tools. An export appears whole or not at all, and replaces nothing."""
 
+import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from synth.exchange.samples import NOUNS
 from synth.store import Dataset, Query, Status
 from synth.store.packing import writing
 from synth.store.scratch import SCRATCH, scratch_inside
+
+MOVING = ".dreamve-moving"  # lists what a finished export is moving into place, for the moment that this takes
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,7 @@ def export_pairs(
     """
     wanted = Query(status=None if everything else Status.ACCEPTED, has_target=True)
     exported = _plan(dataset, folder, layout and _checked(layout), wanted)
+    _clear_half_moved(folder)
     if folder.exists() and (not folder.is_dir() or any(_is_content(path) for path in folder.iterdir())):
         raise UserError(f"{folder} is not an empty folder. Name a new one: an export replaces nothing.")
     with writing(folder), scratch_inside(folder) as scratch:
@@ -49,9 +53,20 @@ def export_pairs(
             pairs = dataset.pairs(replace(wanted, clips=part.clips))
             counted = (progress or Progress()).over(pairs, f"Exporting {NOUNS[part.clips]}", part.pairs)
             LAYOUTS[part.layout].write(counted, place, part.clips)
-        for path in sorted(scratch.iterdir(), key=Path.is_file):  # a manifest comes after its files
+        made = sorted(scratch.iterdir(), key=Path.is_file)  # a manifest comes after its files
+        (folder / MOVING).write_text("\n".join(path.name for path in made), encoding="utf-8")
+        for path in made:
             path.rename(folder / path.name)
+        (folder / MOVING).unlink()
     return exported
+
+
+def _clear_half_moved(folder: Path) -> None:
+    if (folder / MOVING).is_file():
+        names = (folder / MOVING).read_text(encoding="utf-8").splitlines()
+        for path in [path for path in folder.iterdir() if path.name in names]:
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+        (folder / MOVING).unlink()
 
 
 def _is_content(path: Path) -> bool:

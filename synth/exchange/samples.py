@@ -1,11 +1,11 @@
 """A stored pair as the files that other tools expect."""
 
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from engine.files import temporary_folder
 from engine.media import read
 from engine.media.exact import write_exact
 from synth.store import Entry, Files
@@ -26,9 +26,9 @@ def uniform_files(entry: Entry) -> Iterator[dict[str, Path]]:
     if not jpegs:
         yield files
         return
-    with tempfile.TemporaryDirectory() as scratch:
+    with temporary_folder() as scratch:
         for role in jpegs:
-            picture, files[role] = read(files[role]), Path(scratch, f"{role}.png")
+            picture, files[role] = read(files[role]), scratch / f"{role}.png"
             write_exact(picture, files[role])
         yield files
 

@@ -1,12 +1,12 @@
 """Where sources are generated: in this process, in several, or on each GPU of a Ray cluster."""
 
-import tempfile
 import uuid
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 
+from engine.files import temporary_folder
 from engine.progress import Progress, Turn
 from synth.batches import Batches, cores
 from synth.generate.plan import Sampling
@@ -51,10 +51,10 @@ def _render(sampling: Sampling, scratch: Path, task: Task) -> list[Entry | str]:
 
 
 def _parcel(sampling: Sampling, task: Task) -> _Parcel:
-    with tempfile.TemporaryDirectory() as folder:
+    with temporary_folder() as folder:
         return [
             entry if isinstance(entry, str) else (entry, [path.read_bytes() for path in entry.files if path])
-            for entry in _render(sampling, Path(folder), task)
+            for entry in _render(sampling, folder, task)
         ]
 
 

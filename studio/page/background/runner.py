@@ -157,7 +157,11 @@ class Background:
             live.update = Update("Starting")
         try:
             live.run.log("Started")
-            self._end(live, live.task.run(live.run))
+            result = live.task.run(live.run)
+            if live.task.inputs:  # only once the job is known to be done, or a kill would leave it without them
+                live.record.model_copy(update=_ending(live, result)).save(live.run.folder)
+                shutil.rmtree(live.run.folder / live.task.inputs, ignore_errors=True)
+            self._end(live, result)
         except Exception as error:
             if not isinstance(error, UserError | Cancelled):
                 log.exception("A background job failed")
@@ -165,15 +169,7 @@ class Background:
         return {}
 
     def _end(self, live: _Live, outcome: Json | Exception) -> None:
-        ending: Json
-        if isinstance(outcome, Cancelled):
-            ending = {"state": "cancelled", "message": "Cancelled."}
-            if not live.cancelled_by_user:
-                ending = {"message": "The studio stopped."}
-        elif isinstance(outcome, Exception):
-            ending = {"state": "failed", "message": explain(outcome)["message"]}
-        else:
-            ending = {"state": "done", "message": outcome.get("summary", "Done."), "result": outcome}
+        ending = _ending(live, outcome)
         with self._changing:
             try:
                 live.record.model_copy(update=ending).save(live.run.folder)
@@ -183,6 +179,15 @@ class Background:
             live.lock.release()
             del self._live[live.run.folder]
             live.ended.set()
+
+
+def _ending(live: _Live, outcome: Json | Exception) -> Json:
+    if isinstance(outcome, Cancelled):
+        is_users = live.cancelled_by_user
+        return {"state": "cancelled", "message": "Cancelled."} if is_users else {"message": "The studio stopped."}
+    if isinstance(outcome, Exception):
+        return {"state": "failed", "message": explain(outcome)["message"]}
+    return {"state": "done", "message": outcome.get("summary", "Done."), "result": outcome}
 
 
 BACKGROUND = Background()

@@ -56,6 +56,7 @@ class Task(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     tab: ClassVar[str]  # a tab's jobs run one at a time, in order
+    inputs: ClassVar[str] = ""  # a subfolder of the job's, which goes once the job is done
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)

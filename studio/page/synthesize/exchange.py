@@ -34,9 +34,13 @@ class ImportPairs(SynthesisTask):
         from synth.exchange.importing import import_pairs
         from synth.store import Store
 
-        folder = run.folder / UPLOAD
+        folder, unpacked = run.folder / UPLOAD, run.folder / "unpacked"
         if (file := _only_file(folder)) and file.suffix.lower() == ".zip":
-            _unpack(file, run)
+            _unpack(file, unpacked, run)
+            file.unlink()
+        if unpacked.exists():  # whole, since the archive is gone. A kill may have come just here.
+            shutil.rmtree(folder, ignore_errors=True)
+            unpacked.rename(folder)
         tally = import_pairs(Store(), self.dataset, _only_file(folder) or folder, run.progress)
         layouts = f" ({', '.join(sorted(tally.layouts))})" if tally.layouts else ""
         summary = f"Imported {pairs_in_words(tally.added)}{layouts}; {tally.known:,} already there"
@@ -93,7 +97,7 @@ def download(job_id: str) -> FileResponse:
 
 
 def _only_file(folder: Path) -> Path | None:
-    paths = list(folder.iterdir())
+    paths = list(folder.glob("*"))
     return paths[0] if len(paths) == 1 and paths[0].is_file() else None
 
 
@@ -106,11 +110,10 @@ def _pack(folder: Path, path: Path, progress: Progress) -> None:
             file.unlink()
 
 
-def _unpack(path: Path, run: Run) -> None:
-    """The archive's files take its place. `extract` keeps them inside the folder, and makes no links."""
+def _unpack(path: Path, folder: Path, run: Run) -> None:
+    """`extract` keeps the files inside the folder, and makes no links."""
     from synth.store.packing import writing
 
-    folder = run.folder / "unpacked"
     shutil.rmtree(folder, ignore_errors=True)
     try:
         with writing(run.folder), zipfile.ZipFile(path) as archive:
@@ -121,6 +124,3 @@ def _unpack(path: Path, run: Run) -> None:
                 archive.extract(member, folder)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
         raise UserError(f"Cannot unpack {path.name}: it is damaged, has a password, or is no ZIP file.") from None
-    path.unlink()
-    path.parent.rmdir()
-    folder.rename(path.parent)

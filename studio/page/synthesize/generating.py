@@ -1,6 +1,5 @@
 """Generating pairs, and moving the thresholds of their filter."""
 
-import shutil
 from dataclasses import asdict
 
 from fastapi import APIRouter
@@ -37,7 +36,6 @@ class GeneratePairs(SynthesisTask):
         plan = Plan.of(subjects, next(folder.glob(f"{UPSCALER}/*"), None), **self.choice)
         count = made_earlier(run, self.dataset, plan.series) + self.count
         done = generate_dataset(Store(), self.dataset, plan, count, progress=run.progress, turn=run.models)
-        shutil.rmtree(folder)
         failed = f"{done.made.failed:,} failed." if done.made.failed else ""
         lines = f"Made {pairs_in_words(self.count - done.made.failed)}.", failed, done.writing.summary
         problems = [*done.writing.problems, *done.made.problems, *done.filtered.judged.problems]
