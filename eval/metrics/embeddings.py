@@ -7,7 +7,7 @@ from statistics import fmean
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import cosine_similarity, normalize
+from torch.nn.functional import cosine_similarity
 
 from engine.geometry import Box
 from engine.media import Frame
@@ -29,19 +29,12 @@ def _siglip_pictures(frames: list[Frame]) -> Tensor:
     return torch.cat([recogniser.embed_boxes(frame, [Box(0, 0, frame.shape[1], frame.shape[0])]) for frame in frames])
 
 
-@torch.inference_mode()
-def _siglip_caption(caption: str) -> Tensor:
-    tokenizer, model = recogniser.recogniser()
-    tokens = tokenizer([caption], padding="max_length", truncation=True, max_length=64, return_tensors="pt")
-    return normalize(model.get_text_features(tokens.input_ids.to(model.device)).pooler_output[0].float(), dim=0)
-
-
 PICTURE_EMBEDDERS: dict[str, Callable[[list[Frame]], Tensor]] = {
     "clip": clip.embed_pictures,
     "image_embedder": _dino_pictures,
     "recogniser": _siglip_pictures,
 }
-_CAPTIONS: dict[str, Callable[[str], Tensor]] = {"clip": clip.embed_caption, "recogniser": _siglip_caption}
+_CAPTIONS = {"clip": clip.embed_caption, "recogniser": recogniser.embed_caption}
 
 
 class Space:
