@@ -6,7 +6,6 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -41,7 +40,6 @@ __all__ = [
     "compare_modes",
     "make_goal",
     "phrases_of",
-    "suitability",
 ]
 
 AUTO = "auto"
@@ -89,26 +87,6 @@ def make_goal(
         maker = pinned.fingerprint(), pinning.library_fingerprint()
     pixels = first.shape, hashlib.sha256(first.tobytes()).hexdigest()
     return kept(keep, ascii((pixels, prompt, phrases, route, seed, maker)), make)
-
-
-@dataclass(frozen=True)
-class Suitability:
-    base: Base  # with its name, summary, gigabytes and licence
-    is_here: bool
-    problem: str  # why it cannot animate this picture now, and the remedy; empty if it can
-
-
-def suitability(picture: Frame, prompt: str) -> list[Suitability]:
-    """Of each generator that can start from a picture, in order of preference. Quick, and loads no model."""
-
-    def problem(name: str) -> str:
-        try:
-            choose_generator(picture, prompt, name)
-        except UserError as error:
-            return str(error)
-        return ""
-
-    return [Suitability(base, is_here(base), problem(name)) for name, base in ANIMATING.items()]
 
 
 def choose_generator(picture: Frame, prompt: str, generator: str = AUTO) -> Base:

@@ -9,7 +9,6 @@ import numpy as np
 from engine.editors.base import Request, Result, lazily
 from engine.errors import Refusal
 from engine.geometry import Box
-from engine.layers.spread import grow
 from engine.media import Frame, Mask, Media, with_alpha
 from engine.progress import Progress
 
@@ -48,7 +47,7 @@ def edit_selection(
             if has_alpha:
                 original, edited = with_alpha(original), with_alpha(edited)
             frame, mask = original.copy(), np.zeros_like(selected)
-            mask[crop.window] = np.where(changed > 0, grow(selected[crop.window], margin, feather=margin), 0)
+            mask[crop.window] = np.where(changed > 0, _feathered(selected[crop.window], margin), 0)
             share = mask[crop.window].astype(np.float32) / 255
             frame[crop.window] = cv2.blendLinear(edited, original[crop.window], share, 1 - share)
             yield frame, mask
@@ -73,3 +72,9 @@ def _cropped(media: Media, crop: Box) -> Media:
         return (np.ascontiguousarray(frame[crop.window]) for frame in media.frames())
 
     return replace(media, size=(round(crop.width), round(crop.height)), decode=decode)
+
+
+def _feathered(mask: Mask, margin: float) -> Mask:
+    """Whole up to `margin` from the mask, and fading to nothing at twice that."""
+    distance = cv2.distanceTransform(1 - (mask >> 7), cv2.DIST_L2, cv2.DIST_MASK_5)
+    return (np.clip(2 - distance / margin, 0, 1) * 255).round().astype(np.uint8)
