@@ -1,3 +1,4 @@
+import gc
 from functools import cache
 
 import pytest
@@ -39,6 +40,17 @@ def tiny_generator(tmp_path_factory):
 def fp32(workspace):
     workspace.mkdir(exist_ok=True)
     (workspace / "settings.toml").write_text('precision = "fp32"\n')
+
+
+def pytest_collection_finish():
+    """Unloading a model collects garbage, which would walk all that the imports have made each time."""
+    gc.freeze()
+
+
+@pytest.fixture(autouse=True)
+def frozen_imports(monkeypatch):
+    """The command line's own way with the collector would thaw them."""
+    monkeypatch.setattr("studio.cli.spare_start_and_exit", lambda: None)
 
 
 def pytest_runtest_setup(item):

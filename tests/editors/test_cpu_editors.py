@@ -191,11 +191,13 @@ def test_cancelling_stops_the_edit():
         edit(Media.of(panning(CAT, 6, (300, 200), 2)), "remove the cat", progress=progress)
 
 
-def test_a_missing_model_is_named_with_the_remedy(workspace):
+def test_a_missing_model_is_announced_and_then_named_with_the_remedy(workspace):
     workspace.mkdir()
     (workspace / "settings.toml").write_text(f"[models]\ndetector = '{workspace}/gone'")
+    updates = []
     with pytest.raises(ModelUnavailable, match=r"detector.*gone.*settings\.toml"):
-        edit(Media.of([texture(64, 64)]), "make the cat blue")
+        edit(Media.of([texture(64, 64, 7)]), "make the cat blue", progress=Progress(updates.append))
+    assert updates[-1].stage.startswith(f"Downloading {workspace}/gone")
 
 
 def test_grass_is_outlined_by_a_click_and_never_guessed_at():
@@ -205,15 +207,6 @@ def test_grass_is_outlined_by_a_click_and_never_guessed_at():
     region = edit(Media.of([frame]), "make the grass red", selection=Selection((Point(60, 180),))).region.first()
     assert (region[105:] > 127).mean() > 0.95
     assert (region[:90] > 127).mean() < 0.02
-
-
-def test_a_download_is_announced(workspace):
-    workspace.mkdir(exist_ok=True)
-    (workspace / "settings.toml").write_text('[models]\ndetector = "/no/such/folder"')
-    stages = []
-    with pytest.raises(ModelUnavailable):
-        edit(Media.of([texture(64, 64, 7)]), "make the cat blue", progress=Progress(lambda u: stages.append(u.stage)))
-    assert stages[-1].startswith("Downloading /no/such/folder")
 
 
 def test_what_a_person_holds_is_remembered_for_backgrounds_only():

@@ -165,9 +165,7 @@ def test_bf16_spares_the_components_that_need_fp32(tiny, name):
 
 
 @each_editor
-@pytest.mark.parametrize(
-    "device", ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))]
-)
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
 def test_offloading_does_not_change_the_result(tiny, monkeypatch, unloaded, name, device):
     editor, results = tiny(name, device=device), {}
     if device == "cpu":  # diffusers asks for "cpu:0", which accelerate mishandles

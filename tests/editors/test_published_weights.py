@@ -170,5 +170,6 @@ def test_a_folder_without_a_pipeline_points_to_the_settings(hub, workspace, tmp_
 
 
 def test_listing_editors_does_not_import_torch():
-    check = "import sys, engine.models.pipelines; print({'torch', 'diffusers'} & set(sys.modules))"
+    check = "import sys; from engine.editors.registry import listings; listings()"
+    check += "; print({'torch', 'diffusers'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", check], text=True).strip() == "set()"
