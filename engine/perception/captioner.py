@@ -50,7 +50,7 @@ def ask(
 
 
 @torch.inference_mode()
-def chances(pictures: Sequence[Frame], question: str, answers: Sequence[str], opening: str = "") -> np.ndarray:
+def chances(pictures: Sequence[Frame], question: str, answers: Sequence[str]) -> np.ndarray:
     """How likely each of `answers`, such as "Yes" and "No", is among them. Each must start with a token of its own."""
     processor, model = captioner()
     firsts = [
@@ -60,11 +60,11 @@ def chances(pictures: Sequence[Frame], question: str, answers: Sequence[str], op
     # Digits follow a lone space, which says nothing about the answer.
     shared = {token for token in set().union(*firsts) if sum(token in tokens for tokens in firsts) > 1}
     assert all(tokens - shared for tokens in firsts), "two answers start with the same token"
-    logits = model(**_inputs(pictures, question, opening), logits_to_keep=1).logits[0, -1].float()
+    logits = model(**_inputs(pictures, question), logits_to_keep=1).logits[0, -1].float()
     return torch.stack([logits[list(tokens - shared)].logsumexp(0) for tokens in firsts]).softmax(0).cpu().numpy()
 
 
-def _inputs(pictures: Sequence[Frame], question: str, opening: str) -> Any:
+def _inputs(pictures: Sequence[Frame], question: str, opening: str = "") -> Any:
     processor, model = captioner()
     content = [*({"type": "image"} for _ in pictures), {"type": "text", "text": _as_text(question)}]
     prompt = processor.apply_chat_template([{"role": "user", "content": content}], add_generation_prompt=True)

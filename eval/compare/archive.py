@@ -14,7 +14,7 @@ from filelock import ReadWriteLock, Timeout
 from engine import workspace
 from engine.database import Database
 from engine.errors import UserError
-from engine.files import atomic
+from engine.files import atomic, file_digest
 from engine.media import read
 from engine.media.faults import MAX_FILE_BYTES, reading
 
@@ -93,8 +93,7 @@ class Archive(Database):
         with reading(path):
             if not path.is_file() or path.stat().st_size > MAX_FILE_BYTES:
                 read(path)  # which says what is wrong
-            with path.open("rb") as file:
-                digest = hashlib.file_digest(file, "sha256").hexdigest()[:32]
+            digest = file_digest(path).hex()[:32]
         if not (self.path(digest).exists() and self.rows("SELECT 1 FROM files WHERE digest = ?", digest)):
             media = read(path)
             deque(media.frames((16, 16)), maxlen=0)  # damage to a clip shows only on decoding

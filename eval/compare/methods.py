@@ -17,16 +17,15 @@ from engine.errors import Cancelled, UserError
 from engine.files import read_text, temporary_folder
 from engine.material import MaterialSource
 from engine.media import read
+from engine.media.reader import MEDIA_SUFFIXES
 from engine.progress import Progress
-from engine.text import well_formed
+from engine.text import one_line, well_formed
 from eval.compare.archive import Archive, key_of
 from eval.compare.comparison import BASELINE, Cell, Comparison, StoredCase
 from eval.runner import RESULTS, setback
 
 LONGEST_NAME = 60
 MOST_FILES = 200_000
-_MEDIA = {".jpg", ".jpeg", ".png", ".webp", ".gif", ".heic", ".heif", ".avif", ".bmp", ".tif", ".tiff"}
-_MEDIA |= {".mp4", ".m4v", ".mov", ".webm", ".mkv", ".avi"}
 
 Maker = Callable[[StoredCase, Progress], Cell]
 
@@ -150,7 +149,7 @@ class FolderMethod:
     is_editor = False
 
     def __init__(self, name: str, folder: Path) -> None:
-        self.name = " ".join(well_formed(name).split())
+        self.name = one_line(name)
         if not 0 < len(self.name) <= LONGEST_NAME or not self.name.isprintable():
             raise UserError(f"A method's name is one line of 1 to {LONGEST_NAME} characters.")
         if not folder.is_dir():
@@ -161,7 +160,7 @@ class FolderMethod:
             if count == MOST_FILES:
                 raise UserError(f"The results of {self.name} hold over {MOST_FILES:,} files. Name a folder further in.")
             is_hidden = any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
-            if path.suffix.lower() in _MEDIA and not is_hidden:
+            if path.suffix.lower() in MEDIA_SUFFIXES and not is_hidden:
                 for case_id in (path.stem, f"{path.stem}_{path.parent.name}"):
                     self._files[case_id.casefold()].append(path)
 

@@ -11,6 +11,7 @@ from engine.errors import UserError
 from engine.language.steps import Kind
 from engine.language.understand import understand
 from engine.progress import Progress, Turn, Update
+from engine.seeds import check_seed
 from engine.text import well_formed
 from eval.cases import BadRow, Case
 from eval.compare.archive import Archive, key_of
@@ -75,8 +76,7 @@ def _check(plan: Plan, methods: list[Method]) -> None:
     check_count(len(plan.cases))
     if len(methods) > MOST_METHODS + 1:
         raise UserError(f"A comparison holds at most {MOST_METHODS} methods.")
-    if not 0 <= plan.seed < 2**32:
-        raise UserError(f"The seed must be from 0 to {2**32 - 1}.")
+    check_seed(plan.seed)
     names = [method.name.casefold() for method in methods]
     for method in methods:
         if names.count(method.name.casefold()) > 1:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from engine.files import atomic, inert_cell
+from engine.text import counted
 from eval.compare.comparison import BASELINE, Comparison
 from eval.compare.summary import STATUSES
 
@@ -89,7 +90,7 @@ def _latex_table(comparison: Comparison, group: dict[str, Any]) -> str:
         rows.append([_escaped(name), *scores, seconds, str(outcomes["refused"]), str(outcomes["failed"])])
     first, *body = (" & ".join(row) + r" \\" for row in rows)
     kind = "" if group["kind"] is None else f", {_kind(group)}"
-    notes = [f"{comparison.title}{kind}: means over {group['cases']} case{'s' * (group['cases'] != 1)}."]
+    notes = [f"{comparison.title}{kind}: means over {counted(group['cases'], 'case')}."]
     notes += ["Brackets hold 95% bootstrap intervals, and bold is the best mean other than the baseline's."]
     notes += ["A refusal or failure is scored as the unchanged source."]
     for metric in metrics:

@@ -11,7 +11,8 @@ from rich.table import Table
 from rich.text import Text
 
 from engine.errors import UserError
-from studio.cli.console import complain, progress_bar
+from engine.text import counted
+from studio.cli.console import complain, printable, progress_bar
 from studio.cli.scoring import metric_keys
 
 if TYPE_CHECKING:
@@ -109,9 +110,6 @@ def _check_output(folder: Path, names: list[str], inputs: list[Path]) -> None:
 def _tell(comparison: "Comparison") -> None:
     from eval.compare.tables import shown
 
-    def printable(text: str) -> str:
-        return text if text.isprintable() else repr(text)
-
     summary, group = comparison.summary, comparison.summary["groups"][0]
     failures = dict.fromkeys(
         f"{case.id}{'' if case.fault else f' ({name})'}: {cell.message}".removeprefix(": ")
@@ -125,7 +123,7 @@ def _tell(comparison: "Comparison") -> None:
     if len(failures) > PROBLEMS_SHOWN:
         complain(f"scores.csv lists {len(failures) - PROBLEMS_SHOWN:,} more failures.")
 
-    table = Table(f"{comparison.count:,} case{'s' * (comparison.count > 1)}", box=None, pad_edge=False)
+    table = Table(counted(comparison.count, "case"), box=None, pad_edge=False)
     for name in comparison.names:
         table.add_column(Text(name), justify="right", overflow="fold")
     for metric in summary["metrics"]:

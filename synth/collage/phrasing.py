@@ -31,8 +31,8 @@ def instruction(rng: Random, edit: Edit, clip: bool) -> str:
         if "total" in edit.facts:
             noun = _noun(rng, edit.subject.first.name)
             total, change = int(edit.facts["total"]), int(edit.facts["change"])
-            slots |= {"things": _plural(noun), "total": _counted(noun, total), "change": _NUMBERS[change]}
-            slots["changed"] = noun if change == 1 else _plural(noun)
+            slots |= {"things": plural(noun), "total": _counted(noun, total), "change": _NUMBERS[change]}
+            slots["changed"] = noun if change == 1 else plural(noun)
     if edit.new:
         slots["new"] = f'"{edit.new.name}"' if edit.new.sort == Sort.TEXT else with_article(_either(rng, edit.new))
     template = rng.choice(words["forms"][edit.form]["say"])
@@ -60,7 +60,7 @@ def captions(staging: Staging, edit: Edit) -> tuple[str, str]:
     shown = _filled(form["shows"], slots)
     around = _around(staging, names)
     if subject and subject.which:
-        around.insert(0, f"another {noun}" if subject.which in _OF_TWO else f"other {_plural(noun)}")
+        around.insert(0, f"another {noun}" if subject.which in _OF_TWO else f"other {plural(noun)}")
     source = _caption(staging, [slots["thing"], *around])
     if form.get("alone"):
         return source, f"{shown[0].upper()}{shown[1:]}."
@@ -102,7 +102,7 @@ def _the(rng: Random, subject: Subject) -> str:
     if prop.sort == Sort.TEXT:
         return f'"{prop.name}"'
     if len(subject.props) > 1:
-        return f"the {_plural(_noun(rng, prop.name))}"
+        return f"the {plural(_noun(rng, prop.name))}"
     if subject.which:
         return rng.choice(table()["which"][subject.which]).format(_noun(rng, prop.name))
     # A photo may well hold a circle, but hardly a red one.
@@ -133,12 +133,7 @@ def _noun(rng: Random, name: str) -> str:
     return rng.choice(_nouns(name))
 
 
-def _plural(noun: str) -> str:
-    head, of, rest = noun.partition(" of ")
-    return plural(head) + of + rest
-
-
 def _counted(noun: str, count: int, article: bool = False) -> str:
     if count == 1:
         return with_article(noun) if article else f"one {noun}"
-    return f"{_NUMBERS[count] if count < len(_NUMBERS) else 'many'} {_plural(noun)}"
+    return f"{_NUMBERS[count] if count < len(_NUMBERS) else 'many'} {plural(noun)}"

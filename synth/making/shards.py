@@ -1,6 +1,5 @@
 """Making WebDataset shards without the store, on local workers or across a Ray cluster. A shard is one task."""
 
-import os
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -14,7 +13,7 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
 from engine.errors import UserError
-from engine.files import atomic
+from engine.files import atomic, flush
 from engine.progress import Progress
 from synth.batches import Tally
 from synth.exchange.samples import NOUNS
@@ -69,8 +68,7 @@ class _Shards:
         with writing(scratch.parents[1]):
             own.mkdir()
             write_shard(entries(), own / "shard")
-            with (own / "shard").open("rb+") as written:
-                os.fsync(written.fileno())
+            flush(own / "shard")
             (own / "shard").replace(scratch / str(number))
             own.rmdir()
         return tally

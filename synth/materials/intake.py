@@ -70,10 +70,6 @@ def media_in(folder: Path) -> list[Path]:
     return files
 
 
-def digest_of(path: Path) -> str:
-    return file_digest(path).hex()
-
-
 def _is_media(path: Path) -> bool:
     hidden = any(part.startswith(".") or part in ("__MACOSX", "@eaDir") for part in path.parts)
     return not hidden and path.suffix.lower() in MEDIA_SUFFIXES | _FOREIGN
@@ -131,7 +127,7 @@ def _prepare(
         raise UserError("this format cannot be read. Convert it to JPEG, PNG or MP4")
     if not path.is_file():
         raise UserError("it is missing, or not an ordinary file")
-    digest = digest_of(path)
+    digest = file_digest(path).hex()
     origin = library.origin_of(digest)
     if origin == ANNOTATED or (origin and not entry):
         return None

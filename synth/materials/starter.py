@@ -10,13 +10,13 @@ from pydantic import BaseModel
 
 from assets import ASSETS
 from engine.errors import UserError
-from engine.files import read_toml
+from engine.files import file_digest, read_toml
 from engine.media import flatten, read
 from engine.progress import Progress
 from synth.materials.cutouts import from_cutout
 from synth.materials.excerpt import Excerpt, read_excerpt
 from synth.materials.fingerprints import fingerprint
-from synth.materials.intake import Intake, digest_of
+from synth.materials.intake import Intake
 from synth.materials.library import Library
 from synth.materials.records import BACKGROUND, FOUND, NewObject, NewPhoto
 
@@ -50,7 +50,7 @@ class _Starter(BaseModel):
 def add_starter(library: Library, progress: Progress) -> Intake:
     intake, samples = Intake(), read_toml(FOLDER / "starter.toml", _Starter).samples
     for sample in progress.over(samples, "Adding the starter materials", len(samples)):
-        digest = digest_of(sample.path)
+        digest = file_digest(sample.path).hex()
         if library.origin_of(digest):
             intake.known += 1
             continue

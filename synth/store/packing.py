@@ -9,6 +9,7 @@ from pathlib import Path
 import av
 
 from engine.errors import Remedy, UserError
+from engine.files import file_digest
 from engine.media import Media, default_suffix
 from engine.media.exact import write_exact
 from synth.pair import Pair
@@ -59,6 +60,5 @@ def entry_of(files: Files, description: Description, source: Media) -> Entry:
 def digest_of(files: Files, description: Description) -> str:
     digest = hashlib.sha256(json.dumps(description.model_dump(mode="json"), sort_keys=True).encode())
     for path in filter(None, (files.source, files.target)):
-        with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
+        digest.update(file_digest(path))
     return digest.hexdigest()[:32]

@@ -25,7 +25,7 @@ def choose(workspace, name):
 
 def test_the_cpu_captioner_answers_in_words_and_by_choice():
     assert "cat" in captioner.ask([pixels(CAT)], "What animal is in the <image>?", "It is a", stop=".").lower()
-    dog, cat = captioner.chances([pixels(CAT)], "What animal is this?", ["dog", "cat"], "It is a")
+    dog, cat = captioner.chances([pixels(CAT)], "What animal is this? Answer in one word.", ["Dog", "Cat"])
     assert (cat > 0.8, cat + dog) == (True, pytest.approx(1))
 
 

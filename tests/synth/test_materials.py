@@ -11,11 +11,12 @@ from PIL import Image
 from pycocotools import mask as rle
 
 from engine.errors import Cancelled, ModelUnavailable, UserError
+from engine.files import file_digest
 from engine.media import Media, resize, write
 from engine.progress import Progress
 from synth.materials.excerpt import read_excerpt
 from synth.materials.fingerprints import fingerprint, match, neighbouring_keys
-from synth.materials.intake import add_files, add_folder, digest_of
+from synth.materials.intake import add_files, add_folder
 from synth.materials.library import Library
 from synth.materials.records import BACKGROUND, NewPhoto
 from synth.materials.starter import add_starter
@@ -98,7 +99,7 @@ def test_a_file_that_is_not_coco_is_named(add):
 
 
 def test_masks_replace_what_the_library_had_without_them(add, tmp_path):
-    Library().add(digest_of(tmp_path / "photos/0.png"), "0.png", NewPhoto([texture(160, 120)], BACKGROUND))
+    Library().add(file_digest(tmp_path / "photos/0.png").hex(), "0.png", NewPhoto([texture(160, 120)], BACKGROUND))
     assert add().photos == 6
     assert [photo.present for photo in Library().photos()][:2] == [("ball", "box"), ("ball", "book")]
 

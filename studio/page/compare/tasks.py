@@ -10,6 +10,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, PositiveInt
 
 from engine.errors import UserError
+from engine.text import counted
 from eval.cases import BadRow, Case
 from eval.compare.archive import Archive
 from eval.compare.comparison import Comparison
@@ -73,9 +74,7 @@ class Compare(Task):
         except UserError as error:
             message = error.cause.replace(f"{inputs / 'cases'}{os.sep}", "")
             raise UserError(message.replace(str(inputs / "cases"), "what you chose"), error.remedy) from error
-        summary = (
-            f"Compared {', '.join(comparison.names[1:])} on {comparison.count:,} case{'s' * (comparison.count > 1)}."
-        )
+        summary = f"Compared {', '.join(comparison.names[1:])} on {counted(comparison.count, 'case')}."
         return {"comparison": comparison.id, "summary": summary}
 
     @contextmanager

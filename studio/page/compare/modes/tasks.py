@@ -8,6 +8,7 @@ from pydantic import Field, PositiveInt
 
 from engine.animation.goal import load_goal
 from engine.errors import UserError
+from engine.text import counted
 from studio import animation
 from studio.animation import AUTO, Sampling
 from studio.page.animate.choices import EditorName, GeneratorName
@@ -57,7 +58,7 @@ class CompareModes(Task):
             folder.rename(finished)
         overview = shelf.Study(finished).overview
         count, left_out = overview["count"], len(overview["leftOut"])
-        summary = f"Compared {', '.join(self.modes)} on {count:,} prompt{'s' * (count > 1)}."
+        summary = f"Compared {', '.join(self.modes)} on {counted(count, 'prompt')}."
         return {"comparison": finished.name, "summary": summary + f" {left_out:,} left out." * bool(left_out)}
 
     def _prompts(self, inputs: Path) -> "Prompts":
