@@ -30,8 +30,10 @@ class Update:
 class Progress:
     """Passes updates to a listener. Each report raises `Cancelled` once `cancel` has been called, from any thread."""
 
-    def __init__(self, listener: Callable[[Update], None] = lambda update: None) -> None:
-        self._listener = listener
+    def __init__(
+        self, listener: Callable[[Update], None] = lambda update: None, pause: Callable[[], None] = lambda: None
+    ) -> None:
+        self._listener, self._pause = listener, pause
         self._cancelled = threading.Event()
 
     def cancel(self) -> None:
@@ -40,6 +42,11 @@ class Progress:
     def check(self) -> None:
         if self._cancelled.is_set():
             raise Cancelled
+
+    def give_way(self) -> None:
+        """Other edits may run before this returns, so the caller holds no lock, hook or large model."""
+        self._pause()
+        self.check()
 
     def report(
         self,
@@ -53,13 +60,14 @@ class Progress:
         self._listener(Update(stage, done, total, seconds_left, preview))
 
     def over(self, items: Iterable[T], stage: str, total: int, seconds_after: float = 0) -> Iterator[T]:
-        """Report each item as it passes. `seconds_after` is the expected length of the stages that follow."""
+        """Report each item, and give way after it. `seconds_after` is the expected length of the later stages."""
         start = time.monotonic()
         self.report(stage, 0, total)
         for done, item in enumerate(items, 1):
             yield item
             pace = (time.monotonic() - start) / done
             self.report(stage, min(done, total), total, pace * max(total - done, 0) + seconds_after)
+            self.give_way()
 
 
 _announced_to: ContextVar[Progress] = ContextVar("announced_to")

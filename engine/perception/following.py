@@ -67,7 +67,7 @@ def follow(
                 found = search.find(index)
             except NotFound as miss:
                 misses.append(miss)
-                progress.check()
+                progress.give_way()
                 continue
             fresh = [Track(label, index, mask) for label, mask in found if _is_new(mask, present, index)]
             if fresh and not tracks:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
+from cachetools import LRUCache
 
 from engine.media import Frame, Media, fit_within, flatten, resize
 from engine.perception.look import Look
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 STILL_SIDE, CLIP_SIDE = 1280, 768
 REMEMBERED = 4
+SEARCHES_REMEMBERED = 16  # of each; every new click is a search
 MOMENT = 0.1  # seconds, over which motion is measured
 
 _recent: OrderedDict[bytes, "Footage"] = OrderedDict()
@@ -33,7 +35,7 @@ class Footage:
     def __init__(self, media: Media, progress: Progress) -> None:
         self.size = fit_within(media.size, STILL_SIDE if media.is_still else CLIP_SIDE)
         self.rate = float(len(media) / media.duration) if media.duration else 1.0
-        self.tracks: dict[Hashable, list[Track]] = {}
+        self.tracks: LRUCache[Hashable, list[Track]] = LRUCache(SEARCHES_REMEMBERED)
         frames: Spool | dict[int, Frame] = {} if media.is_still else Spool(".jpg")
         digest = hashlib.blake2b(repr(media.size).encode())
         changes, previous = [], None

@@ -57,12 +57,20 @@ async def _this_user(connection: HTTPConnection) -> User:
 ThisUser = Annotated[User, Depends(_this_user)]
 
 
+def person_of(connection: HTTPConnection) -> str:
+    """Who takes one turn in the queue, however many pages they open."""
+    door = connection.app.state.door
+    if door.asks_for_login() and (user := door.user_of(connection)):
+        return user.name
+    return connection.client.host if connection.client else ""
+
+
 async def check_access(connection: HTTPConnection) -> None:
-    """Runs ahead of every route of a studio that is not a public demo."""
+    """Runs ahead of every route. A public demo has only those that are for everyone."""
     if _is_from_another_site(connection):
         raise Forbidden("Only the studio’s own page may ask for this.")
     route = connection.scope["route"]
-    if isinstance(route, ForAnyone):
+    if isinstance(route, ForAnyone) or connection.app.state.door.public:
         return
     if not ((await _this_user(connection)).is_admin or isinstance(route, ForAnnotators)):
         raise Forbidden("Only an admin may do that.")

@@ -9,6 +9,7 @@ from engine.errors import UserError
 from studio.page import login, media_routes, uploads
 from studio.page.access import Door, check_access
 from studio.page.animate import routes as animate_routes
+from studio.page.api import routes as api_routes
 from studio.page.background import routes as job_routes
 from studio.page.compare import routes as compare_routes
 from studio.page.compare.modes import routes as mode_routes
@@ -21,6 +22,7 @@ from studio.page.synthesize import routes as synthesize_routes
 from studio.page.train import routes as train_routes
 from studio.page.visits import Visits
 
+PUBLIC_ROUTERS = [login.own, media_routes.router, edit_routes.router, api_routes.router]
 # These reach the workspace, so a public demo has none of them.
 WORKSPACE_ROUTERS = [
     login.router,
@@ -46,11 +48,11 @@ class _FreshFiles(StaticFiles):
 
 
 def build_backend(visits: Visits, public: bool, locked: bool = False) -> FastAPI:
-    backend = FastAPI(openapi_url=None, dependencies=[] if public else [Depends(check_access)])
+    backend = FastAPI(openapi_url=None, dependencies=[Depends(check_access)])
     backend.state.visits = visits
     backend.state.public = public
     backend.state.door = Door(public, locked)
-    for router in [login.own, media_routes.router, edit_routes.router, *([] if public else WORKSPACE_ROUTERS)]:
+    for router in PUBLIC_ROUTERS + ([] if public else WORKSPACE_ROUTERS):
         backend.include_router(router)
     backend.mount("/static", _FreshFiles(directory=STATIC))
     for kind in (UserError, RequestValidationError, Exception):

@@ -1,4 +1,4 @@
-"""What gets past the front door. The page uses none of Gradio's API, so that is closed to everyone."""
+"""What gets past the front door. Gradio serves the page's frame; what its client asks goes to the studio's API."""
 
 import re
 
@@ -18,7 +18,8 @@ _PROGRAM = re.compile(
     r"|/gradio_api/startup-events"
 )
 _FRAME = ("/", "/config", "/gradio_api/info")
-_LOGIN = ("/studio/login", "/studio/logout")
+_CLIENT = re.compile(r"/gradio_api(/(?:upload|queue/join|queue/data|cancel|reset|file=.+))|(/login)")
+_LOGIN = ("/studio/login", "/studio/logout", "/studio/api/login")
 LONGEST_LOGIN = 4096  # bytes
 
 
@@ -29,6 +30,8 @@ class Gate:
         self._by_own_names = TrustedHostMiddleware(app, [host, "127.0.0.1", "localhost"])
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if asked := _CLIENT.fullmatch(scope.get("path", "")):
+            scope = {**scope, "path": f"/studio/api{asked[1] or asked[2]}"}
         try:
             handler = self._app if scope["type"] == "lifespan" else self._handler(HTTPConnection(scope))
         except UserError as error:
@@ -44,12 +47,15 @@ class Gate:
             ):
                 raise UserError("That name or password is too long.")
         elif not (only_reads and _PROGRAM.fullmatch(path)):
-            if not self._door.user_of(connection):
+            if not (user := self._door.user_of(connection)):
                 if only_reads and path == "/":
                     return _login_page()
                 raise LoggedOut
             if not (path.startswith("/studio/") or (only_reads and path in _FRAME)):
                 raise Forbidden("The studio does not serve that.")
+            # The client's request for the API's description is the only one whose refusal it reads out.
+            if "serialize" in connection.query_params and not (user.is_admin or self._door.public):
+                raise Forbidden("Only an admin may edit.")
         return self._app if self._door.public or self._door.asks_for_login() else self._by_own_names
 
 

@@ -2,15 +2,17 @@
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
+from typing import Annotated
 
 from cachetools import TTLCache
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Form, Request, Response
 from pydantic import BaseModel
 
 from engine.errors import UserError
 from studio.accounts import directory
 from studio.accounts.directory import SESSION_SECONDS, plain_name
 from studio.page.access import ForAnnotators, ForAnyone, ThisUser, cookie_name, session_of
+from studio.page.failures import LoggedOut
 from studio.page.jobs import Json
 from studio.page.shell import tabs_of
 
@@ -21,6 +23,10 @@ router = APIRouter(route_class=ForAnyone)
 own = APIRouter(route_class=ForAnnotators)
 _guesses: TTLCache[tuple[str, str], int] = TTLCache(100_000, PAUSE_SECONDS)
 _hashing = ThreadPoolExecutor(1, "passwords")  # so that a flood of logins cannot hold up those at work
+
+
+class WrongLogin(UserError):
+    pass
 
 
 class Login(BaseModel):
@@ -36,9 +42,21 @@ async def log_in(request: Request, response: Response, login: Login) -> None:
     _guesses[guesser] = _guesses.get(guesser, 0) + 1
     token = await asyncio.wrap_future(_hashing.submit(directory().log_in, login.name, login.password))
     if token is None:
-        raise UserError("That name or password is wrong.")
+        raise WrongLogin("That name or password is wrong.")
     _guesses.pop(guesser, None)
     response.set_cookie(cookie_name(), token, SESSION_SECONDS, httponly=True, secure=request.url.scheme == "https")
+
+
+@router.post("/api/login", status_code=204)
+async def log_in_client(
+    request: Request, response: Response, username: Annotated[str, Form()] = "", password: Annotated[str, Form()] = ""
+) -> None:
+    """As `gradio_client` does it. It takes 401 for a wrong password, and shows no message of ours."""
+    try:
+        if request.app.state.door.asks_for_login():
+            await log_in(request, response, Login(name=username, password=password))
+    except WrongLogin:
+        raise LoggedOut from None
 
 
 @router.post("/logout", status_code=204)

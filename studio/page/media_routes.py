@@ -1,6 +1,9 @@
 """The routes that every tab shares: visits, uploads, previews and downloads."""
 
 import asyncio
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -9,10 +12,11 @@ from fastapi.responses import FileResponse, StreamingResponse
 from starlette.requests import ClientDisconnect
 
 from engine.errors import UserError
-from engine.media import Frame, Media, read
+from engine.media import Frame, Media
 from engine.media.faults import MAX_FILE_BYTES, check_bytes, reading
 from engine.progress import Progress
 from studio.page import previews
+from studio.page.access import person_of
 from studio.page.filenames import upload_name
 from studio.page.jobs import PLAYBACK, Json
 from studio.page.visits import Item, Visit
@@ -50,13 +54,13 @@ def timing(media: Media) -> Json:
 
 
 def open_file(visit: Visit, path: Path, folder: Path, name: str) -> Json:
-    media = read(path)  # one object for as long as the file is open: the editors cache their analysis by it
-    return describe(visit.add(Item(folder, name, lambda: media)))
+    visit.read(path)  # what cannot be read does not become an item
+    return describe(visit.add(Item(folder, name, partial(visit.read, path))))
 
 
 @router.post("")
 def begin(request: Request) -> Json:
-    return {"token": request.app.state.visits.begin(), "largestUpload": MAX_FILE_BYTES}
+    return {"token": request.app.state.visits.begin(person_of(request)), "largestUpload": MAX_FILE_BYTES}
 
 
 @router.post("/{token}/stay", status_code=204)
@@ -73,22 +77,31 @@ def leave(request: Request, token: str) -> None:
 async def upload(request: Request, visit: ThisVisit, name: str) -> Json:
     with visit.new_folder() as folder:
         path = folder / "upload" / upload_name(name)
-        try:
-            await _receive(request, path)
-        except ClientDisconnect:
-            raise UserError("The upload was interrupted.") from None
-        except OSError as error:
-            raise UserError(f"Cannot keep {path.name}: {error.strerror}.") from error
+        with keeping(path.name):
+            path.parent.mkdir()
+            with path.open("wb") as file:
+                await receive(request, file.write, path.name)
         return await asyncio.to_thread(open_file, visit, path, folder, path.name)
 
 
-async def _receive(request: Request, path: Path) -> None:
-    path.parent.mkdir()
-    with path.open("wb") as file:
-        async for chunk in request.stream():
-            with reading(path):
-                check_bytes(file.tell() + len(chunk), MAX_FILE_BYTES)
-            file.write(chunk)
+async def receive(request: Request, write: Callable[[bytes], object], name: str) -> None:
+    """Pass on a request's body, up to the limit on a file's size."""
+    size = 0
+    async for chunk in request.stream():
+        size += len(chunk)
+        with reading(Path(name)):
+            check_bytes(size, MAX_FILE_BYTES)
+        write(chunk)
+
+
+@contextmanager
+def keeping(name: str) -> Iterator[None]:
+    try:
+        yield
+    except ClientDisconnect:
+        raise UserError("The upload was interrupted.") from None
+    except OSError as error:
+        raise UserError(f"Cannot keep {name}: {error.strerror}.") from error
 
 
 @router.delete("/{token}/media/{item_id}", status_code=204)

@@ -14,6 +14,7 @@ from starlette.middleware import Middleware
 from starlette.routing import Mount
 
 from engine.errors import UserError
+from engine.media.faults import MAX_FILE_BYTES
 from studio.accounts import directory
 from studio.page import shell
 from studio.page.backend import build_backend
@@ -67,6 +68,7 @@ def running(host: str, port: int | None, public: bool = False) -> Iterator[str]:
                 head=shell.head(public),
                 favicon_path=shell.ICON,
                 footer_links=[],
+                max_file_size=MAX_FILE_BYTES,  # which a client of the API checks before it uploads
                 prevent_thread_lock=True,
                 quiet=True,
                 share=False,

@@ -5,6 +5,7 @@ from pathlib import Path
 import gradio as gr
 
 from studio.accounts import User
+from studio.page.api import endpoint
 
 STATIC = Path(__file__).parent / "static"
 ICON = STATIC / "icon.svg"
@@ -20,7 +21,7 @@ TABS = [
 ]
 PUBLIC_TABS = ["edit"]
 ANNOTATOR_TABS = ["review"]
-SHARED_SHEETS = ["shell.css", "controls.css", "cards.css", "viewer.css", "bench.css", "background.css"]
+SHARED_SHEETS = ["shell.css", "controls.css", "cards.css", "viewer.css", "bench/bench.css", "background.css"]
 
 
 def head(public: bool) -> str:
@@ -37,6 +38,8 @@ def build_page() -> gr.Blocks:
             ".then((shell) => shell.mount(element));",
             apply_default_css=False,
         )
+    with page:
+        endpoint.declare()
     return page.queue(api_open=False, max_size=64)
 
 

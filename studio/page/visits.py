@@ -2,11 +2,10 @@
 
 import secrets
 import shutil
-import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -14,14 +13,15 @@ from pathlib import Path
 from fastapi.responses import StreamingResponse
 
 from engine.errors import UserError
+from engine.files import temporary_folder
 from engine.media import Media, read
-from engine.progress import Progress
 from studio.page.failures import Expired
-from studio.page.jobs import Job, Json, Lane
+from studio.page.jobs import STUDIO, Job, Lane, Work
+from studio.page.rota import Asker
 
 SILENT_SECONDS = 3600  # an open page calls every minute, so this much silence means that it is gone
 SWEEP_SECONDS = 60
-RESULTS_IN_MEMORY = 3
+FILES_IN_MEMORY = 3  # decoded, for each visit
 
 
 @dataclass
@@ -40,13 +40,17 @@ class Item:
 
 
 class Visit:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, asker: Asker, holder: str | None) -> None:
+        self.holder = holder  # the user who has a ticket for its file, if it is the API's
         self.last_seen = time.monotonic()
-        self.read_result = lru_cache(RESULTS_IN_MEMORY)(read)
-        self._folder = folder
+        self.read = lru_cache(FILES_IN_MEMORY)(read)
+        self._folder, self._asker = folder, asker
         self._items: dict[str, Item] = {}
         self._jobs: set[Job] = set()
         self._ended = False
+
+    def stay(self) -> None:
+        self.last_seen = time.monotonic()
 
     @contextmanager
     def new_folder(self) -> Iterator[Path]:
@@ -74,17 +78,20 @@ class Visit:
         if item := self._items.pop(item_id, None):
             shutil.rmtree(item.folder, ignore_errors=True)
 
-    def start(self, lane: Lane, work: Callable[[Progress], Json]) -> StreamingResponse:
-        job = Job(work)
+    def submit(self, lane: Lane, work: Work, divisible: bool = False) -> Job:
+        job = Job(work, self._asker, divisible)
+        lane.submit(job)
         self._jobs.add(job)
         job.outcome.add_done_callback(lambda _: self._forget(job))
-        lane.submit(job)
-        return job.response()
+        return job
+
+    def start(self, lane: Lane, work: Work) -> StreamingResponse:
+        return self.submit(lane, work).response()
 
     def end(self) -> None:
         self._ended = True
         for job in self._jobs.copy():
-            job.progress.cancel()
+            job.cancel()
         self._clear_if_ended()
 
     def _forget(self, job: Job) -> None:
@@ -94,7 +101,7 @@ class Visit:
     def _clear_if_ended(self) -> None:
         if self._ended:
             self._items.clear()
-            self.read_result.cache_clear()
+            self.read.cache_clear()
             shutil.rmtree(self._folder, ignore_errors=True)
 
 
@@ -102,21 +109,32 @@ class Visits:
     """Visits by their secret tokens, in one temporary folder that `close` removes."""
 
     def __init__(self) -> None:
-        self._folder = Path(tempfile.mkdtemp(prefix="dreamve-studio-"))
+        self._removal = ExitStack()
+        self._folder = self._removal.enter_context(temporary_folder())
         self._visits: dict[str, Visit] = {}
         self._closed = threading.Event()
         threading.Thread(target=self._sweep, name="visits", daemon=True).start()
 
-    def begin(self) -> str:
+    def begin(self, person: str = "", page: str = "", holder: str | None = None) -> str:
+        """Unless it is given a `page` to share turns with, the visit has turns of its own."""
         token = secrets.token_hex(16)
-        self._visits[token] = Visit(self._folder / secrets.token_hex(8))
+        self._visits[token] = Visit(self._folder / secrets.token_hex(8), Asker(person, page or token), holder)
         return token
+
+    @contextmanager
+    def brief(self, asker: Asker = STUDIO) -> Iterator[Visit]:
+        """A visit that ends with the block."""
+        token = self.begin(*asker)
+        try:
+            yield self.find(token)
+        finally:
+            self.end(token)
 
     def find(self, token: str) -> Visit:
         visit = self._visits.get(token)
         if visit is None:
             raise Expired("The studio was restarted, or this page slept too long. Open your picture again.")
-        visit.last_seen = time.monotonic()
+        visit.stay()
         return visit
 
     def end(self, token: str) -> None:
@@ -135,7 +153,7 @@ class Visits:
     def close(self) -> None:
         self._closed.set()
         self.end_all()
-        shutil.rmtree(self._folder, ignore_errors=True)
+        self._removal.close()
 
     def _sweep(self) -> None:
         while not self._closed.wait(SWEEP_SECONDS):

@@ -59,7 +59,7 @@ def test_every_route_is_for_admins_unless_it_says_otherwise(url, team):
             continue
         assert isinstance(route, APIRoute), f"{path} is mounted, which passes the check by"
         if isinstance(route, ForAnyone):
-            assert path in ("/login", "/logout")
+            assert path in ("/login", "/logout", "/api/login")
             continue
         assert nobody.request(method, f"studio{path}").status_code == 401, (method, path)
         if isinstance(route, ForAnnotators):
@@ -84,7 +84,7 @@ def test_an_open_router_does_not_open_those_it_includes(team, monkeypatch):
     assert [session.get(path).status_code for path in ("/outer", "/inner")] == [200, 403]
 
 
-def test_gradio_gives_the_frame_and_nothing_else(url, team):
+def test_of_gradios_addresses_only_the_frame_and_the_clients_are_served(url, team):
     nobody, admin = client(url), client(url, "ada")
     served = {nobody: set(), admin: set()}
     for _, method, path in routes_of(App.create_app(shell.build_page())):
@@ -93,7 +93,8 @@ def test_gradio_gives_the_frame_and_nothing_else(url, team):
                 paths.add(path)
     program = {"/static/1", "/assets/1", "/svelte/1", "/theme.css", "/favicon.ico", "/manifest.json", "/pwa_icon"}
     assert served[nobody] == program | {"/gradio_api/startup-events"}
-    assert served[admin] - served[nobody] == {"/", "/config", "/gradio_api/info"}
+    api = {f"/gradio_api/{path}" for path in ("upload", "queue/join", "queue/data", "cancel", "reset")}
+    assert served[admin] - served[nobody] == {"/", "/config", "/gradio_api/info"} | api
 
 
 def test_the_workspace_is_not_served(url, team, workspace):
@@ -196,7 +197,8 @@ def test_removing_the_last_user_does_not_open_a_running_studio(team, monkeypatch
 def test_a_public_demo_only_edits_whoever_the_workspace_knows(team):
     visits = Visits()
     demo = backend.build_backend(visits, public=True)
-    assert {path.split("/")[1] for *_, path in routes_of(demo)} == {"me", "visits", "examples", "editors", "static"}
+    served = {path.split("/")[1] for *_, path in routes_of(demo)}
+    assert served == {"me", "visits", "examples", "editors", "api", "static"}
     assert TestClient(demo).get("/me").json()["tabs"] == ["edit"]
     visits.close()
 

@@ -65,11 +65,11 @@ def test_the_page_is_up_before_torch_and_leaves_no_files_behind(tmp_path):
             url = process.stdout.readline().split()[4]
             assert process.stdout.readline() == "False\n"
             Visitor(url).upload(photo(tmp_path / "dog.png"))
-            assert list(tmp_path.glob("dreamve-studio-*/**/dog.png"))
+            assert list(tmp_path.glob(".dreamve-*/**/dog.png"))
         finally:
             process.terminate()
     assert process.returncode == 0
-    assert not list(tmp_path.glob("dreamve-studio-*"))
+    assert not list(tmp_path.glob(".dreamve-*"))
 
 
 @pytest.mark.parametrize(("space", "host", "public"), [("", "127.0.0.1", False), ("me/demo", "0.0.0.0", True)])

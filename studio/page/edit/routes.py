@@ -1,7 +1,6 @@
 """What the Edit tab asks of the server."""
 
 from dataclasses import asdict
-from functools import partial
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import StreamingResponse
@@ -13,8 +12,8 @@ from engine.progress import Progress
 from studio.page import previews
 from studio.page.edit import scores
 from studio.page.edit.examples import EXAMPLES, find_example
-from studio.page.edit.step import Order, run_step
-from studio.page.jobs import DOWNLOADS, MODELS, Json
+from studio.page.edit.step import Order, submit_step
+from studio.page.jobs import DOWNLOADS, Json
 from studio.page.media_routes import ThisVisit, open_file, picture_response
 
 router = APIRouter()
@@ -61,4 +60,4 @@ def download_editor(request: Request, visit: ThisVisit, name: str) -> StreamingR
 
 @router.post("/visits/{token}/edits")
 def edit(visit: ThisVisit, order: Order) -> StreamingResponse:
-    return visit.start(MODELS, partial(run_step, visit, order))
+    return submit_step(visit, order).response()

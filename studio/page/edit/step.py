@@ -12,7 +12,7 @@ from engine.progress import Progress
 from studio import api
 from studio.page import previews
 from studio.page.filenames import download_name
-from studio.page.jobs import Json
+from studio.page.jobs import MODELS, Job, Json
 from studio.page.media_routes import describe
 from studio.page.visits import Item, Visit
 
@@ -30,7 +30,13 @@ class Order(BaseModel):
     reference: str | None = None
 
 
-def run_step(visit: Visit, order: Order, progress: Progress) -> Json:
+def submit_step(visit: Visit, order: Order) -> Job:
+    """For the page and the API alike. A clip lets other people's work come between its frames."""
+    is_clip = not visit.item(order.source).load().is_still
+    return visit.submit(MODELS, partial(_run_step, visit, order), divisible=is_clip)
+
+
+def _run_step(visit: Visit, order: Order, progress: Progress) -> Json:
     start = time.monotonic()
     source = visit.item(order.source)
     result = api.edit(
@@ -48,7 +54,7 @@ def run_step(visit: Visit, order: Order, progress: Progress) -> Json:
         saved = result.save(folder / download_name(Path(source.name).stem, order.instruction, result.suffix), progress)
         seconds = time.monotonic() - start
         plays_as_saved = not result.media.is_still and max(result.media.size) <= LONGEST_SIDE_PLAYED_AS_SAVED
-        edited = Item(folder, source.name, partial(visit.read_result, saved), saved, saved if plays_as_saved else None)
+        edited = Item(folder, source.name, partial(visit.read, saved), saved, saved if plays_as_saved else None)
         frame = int(result.chosen[0].frame) if result.chosen else 0
         spotlight = previews.spotlight(result.region)
         progress.check()  # a cancel that came meanwhile leaves nothing behind
