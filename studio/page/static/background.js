@@ -25,6 +25,12 @@ const MARKUP = `
 
 export const isActive = (job) => job.progress !== null;
 
+/** The end of a job's log, or why it cannot be had. */
+export async function logOf(id) {
+  const lines = await request(`jobs/${id}/log`).catch((failure) => [failure.message]);
+  return lines.join("\n") || "Nothing yet.";
+}
+
 /**
  * `onChange(jobs)` hears every look at the list, the newest first, and `onEnd(job)` each job that this page saw
  * stop. `actions(job)` gives the buttons or links of a job that is done.
@@ -148,9 +154,9 @@ class Row {
   async #showLog() {
     const { log } = this.#parts;
     if (log.hidden) return;
-    const lines = await request(`jobs/${this.job.id}/log`).catch((failure) => [failure.message]);
+    const text = await logOf(this.job.id);
     const isAtEnd = log.scrollTop + log.clientHeight >= log.scrollHeight - 4;
-    setText(log, lines.join("\n") || "Nothing yet.");
+    setText(log, text);
     if (isAtEnd) log.scrollTop = log.scrollHeight;
   }
 }

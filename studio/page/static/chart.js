@@ -1,5 +1,12 @@
 // The parts of an SVG chart.
 
+import { withMinus } from "./format.js";
+
+const HUES = ["#7b6af5", "#e8801a", "#12a594", "#e5489b", "#3590e8", "#8aa816", "#d9483b", "#a9733f"];
+
+/** The baseline is grey. */
+export const colourOf = (index) => (index ? HUES[(index - 1) % HUES.length] : "var(--subdued)");
+
 export function shape(tag, attributes, ...children) {
   const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
@@ -21,7 +28,7 @@ export function axis(low, high, start, end, spacing = 80) {
   const minimumFractionDigits = Math.max(0, -Math.floor(Math.log10(step)));
   return {
     ticks: Array.from({ length: last - first + 1 }, (_, index) => (first + index) * step),
-    text: (tick) => tick.toLocaleString("en", { minimumFractionDigits }).replace("-", "−"),
+    text: (tick) => withMinus(tick.toLocaleString("en", { minimumFractionDigits })),
     at: (value) => start + ((value - low) / (high - low)) * (end - start),
   };
 }

@@ -4,6 +4,15 @@ export const number = (count) => count.toLocaleString("en");
 
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 
+export const percent = (share) => `${Math.round(100 * share)}%`;
+
+export const withMinus = (text) => text.replace("-", "−");
+
+export const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
+
+export const moment = (seconds) =>
+  new Date(1000 * seconds).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+
 export function weight(bytes) {
   const [unit, size] = bytes < 1e6 ? ["kB", 1e3] : bytes < 1e9 ? ["MB", 1e6] : ["GB", 1e9];
   return `${Number((bytes / size).toPrecision(3))} ${unit}`;

@@ -1,5 +1,10 @@
 // The three ways in for a file: picked, dropped anywhere on the page, or pasted.
 
+/** A button's `data-pick` names the file input, among `parts`, that it opens. */
+export function offerPicks(root, parts) {
+  for (const button of root.querySelectorAll("[data-pick]")) button.onclick = () => parts[button.dataset.pick].click();
+}
+
 export function onPicked(input, listener) {
   input.onchange = () => {
     const [file] = input.files;

@@ -1,8 +1,9 @@
 import { parts } from "./dom.js";
 import { Notice } from "./notice.js";
+import { recall } from "./place.js";
 import { changeLogin } from "./session.js";
 
-const theme = new URL(location).searchParams.get("__theme");
+const theme = recall("__theme");
 const isDark = theme === "dark" || (theme !== "light" && matchMedia("(prefers-color-scheme: dark)").matches);
 document.body.classList.toggle("dark", isDark);
 

@@ -1,5 +1,5 @@
 import { element, icon } from "./dom.js";
-import { Failure } from "./server.js";
+import { Failure, refusal } from "./server.js";
 
 /** One line about what did not happen. A refusal reads as advice, and anything else as an error. */
 export class Notice {
@@ -15,7 +15,17 @@ export class Notice {
   }
 
   advise(message) {
-    this.show(new Failure({ kind: "refusal", message }));
+    this.show(refusal(message));
+  }
+
+  /** Runs `work`, and shows why if it fails. */
+  async attempt(work) {
+    this.clear();
+    try {
+      await work();
+    } catch (failure) {
+      this.show(failure);
+    }
   }
 
   clear() {

@@ -7,6 +7,12 @@ const MARKUP = `
   <span class="subdued" data-part="left"></span>
   <button type="button" data-part="cancel">Cancel</button>`;
 
+/** A bar without a fraction sweeps. */
+export function fill(bar, fraction) {
+  bar.ariaValueNow = fraction === null ? null : Math.floor(100 * Math.min(fraction, 1));
+  bar.style.setProperty("--fraction", Math.min(fraction, 1));
+}
+
 /** The stage, bar, time left and cancel button of one piece of work at a time. */
 export class ProgressBar {
   #parts;
@@ -51,7 +57,6 @@ export class ProgressBar {
     const { stage: name, left, bar } = this.#parts;
     setText(name, stage);
     setText(left, secondsLeft >= 1 ? `${span(secondsLeft)} left` : "");
-    bar.ariaValueNow = fraction === null ? null : Math.round(fraction * 100);
-    bar.style.setProperty("--fraction", fraction ?? 0);
+    fill(bar, fraction);
   }
 }

@@ -10,8 +10,11 @@ export class Failure extends Error {
   }
 }
 
+export const mistake = (message) => new Failure({ kind: "mistake", message });
+export const refusal = (message) => new Failure({ kind: "refusal", message });
+export const fault = (message) => new Failure({ kind: "fault", message });
 export const cancelled = () => new Failure({ kind: "cancelled", message: "Cancelled." });
-const unreachable = () => new Failure({ kind: "fault", message: "The studio does not answer. Is it still running?" });
+const unreachable = () => fault("The studio does not answer. Is it still running?");
 
 export const address = (path) => new URL(path, ROOT).href;
 
@@ -74,7 +77,7 @@ export function send(path, file, { signal, onProgress }) {
     };
     transfer.onerror = () => {
       const message = `Cannot upload ${file.name}. Check that it is a file, and that the studio is still running.`;
-      reject(new Failure({ kind: "fault", message }));
+      reject(fault(message));
     };
     transfer.onabort = () => reject(cancelled());
     const abort = () => transfer.abort();

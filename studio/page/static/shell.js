@@ -2,7 +2,9 @@
 
 import { showAccount } from "./account.js";
 import { element, parts } from "./dom.js";
+import { capitalised } from "./format.js";
 import { Notice } from "./notice.js";
+import { recall, remember } from "./place.js";
 import { requestText } from "./server.js";
 import { me } from "./user.js";
 
@@ -30,22 +32,14 @@ export function mount(root) {
     all.at(to).button.focus();
     all.at(to).button.click();
   };
-  const wanted = new URL(location).searchParams.get("tab");
-  show(all.find((tab) => tab.name === wanted) ?? all[0]);
-}
-
-/** In the address, where the next load finds it. */
-export function remember(key, value) {
-  const address = new URL(location);
-  address.searchParams.set(key, value);
-  history.replaceState(null, "", address);
+  show(all.find((tab) => tab.name === recall("tab")) ?? all[0]);
 }
 
 class Tab {
   #isLoaded = false;
 
   constructor(name) {
-    const title = name[0].toUpperCase() + name.slice(1);
+    const title = capitalised(name);
     this.name = name;
     this.button = element("button", { className: "quiet", role: "tab" }, title);
     this.panel = element("div", { id: `${name}-panel`, role: "tabpanel", ariaLabel: `${title} tab`, hidden: true });

@@ -1,13 +1,13 @@
 // Many files at once, with their folders, for a background job. A batch is a list of { name, file }.
 
 import { counted } from "./format.js";
-import { Failure, address, request, send } from "./server.js";
+import { address, mistake, request, send } from "./server.js";
 
 const AT_ONCE = 4;
 
 export const bytesOf = (batch) => batch.reduce((sum, { file }) => sum + file.size, 0);
 
-export const fromFiles = (files) => tidied([...files].map((file) => [file.webkitRelativePath || file.name, file]));
+const fromFiles = (files) => tidied([...files].map((file) => [file.webkitRelativePath || file.name, file]));
 
 /** Call it during the event: a transfer is emptied afterwards. */
 export async function fromTransfer(transfer) {
@@ -92,5 +92,5 @@ export function onBatchPicked(input, listener) {
 }
 
 export function checkNotEmpty(batch) {
-  if (!batch.length) throw new Failure({ kind: "mistake", message: "There are no files in what you chose." });
+  if (!batch.length) throw mistake("There are no files in what you chose.");
 }

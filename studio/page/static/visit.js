@@ -1,6 +1,6 @@
 // This page's own corner of the server, which is cleared when the page closes.
 
-import { Failure, address, request, send } from "./server.js";
+import { address, mistake, request, send } from "./server.js";
 
 const STAY_MILLISECONDS = 60_000;
 
@@ -34,8 +34,7 @@ export const mediaAddress = (media, part) => address(mediaPath(media, part));
 
 export async function upload(file, watch) {
   if (file.size > current.largestUpload) {
-    const message = `Cannot read ${file.name}: it is over the limit of ${current.largestUpload / 1e9} GB.`;
-    throw new Failure({ kind: "mistake", message });
+    throw mistake(`Cannot read ${file.name}: it is over the limit of ${current.largestUpload / 1e9} GB.`);
   }
   return send(inVisit(`media?${new URLSearchParams({ name: file.name })}`), file, watch);
 }

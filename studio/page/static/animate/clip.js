@@ -1,3 +1,4 @@
+import { STILLNESS } from "../device.js";
 import { setText } from "../dom.js";
 import { preciseSpan } from "../format.js";
 import { Notice } from "../notice.js";
@@ -5,8 +6,6 @@ import { ProgressBar } from "../progress.js";
 import { job } from "../server.js";
 import { Viewer } from "../viewer/viewer.js";
 import { inVisit, mediaAddress } from "../visit.js";
-
-const STILLNESS = matchMedia("(prefers-reduced-motion: reduce)");
 
 /** The pane with the clip. Without one it offers the next step, which may be to download a generator. */
 export class ClipPane {

@@ -1,36 +1,36 @@
+import { Attachment } from "../bench/attachment.js";
+import { TOUCH } from "../device.js";
 import { setText } from "../dom.js";
 import { request } from "../server.js";
-import { mediaAddress } from "../visit.js";
 
-const TOUCH = matchMedia("(pointer: coarse)");
 const PAUSE_MILLISECONDS = 200;
 const PHRASES = ["object", "edit"];
 
 /** What the next endpoint will be made from: the prompt with its phrases, or an upload. Together they are a draft. */
 export class Composer {
   #parts;
-  #endpoint = null;
+  #endpoint;
   #corrections = {}; // they last until the prompt changes
   #isDrawn = false;
   #timer;
 
   constructor(parts) {
     this.#parts = parts;
+    this.#endpoint = new Attachment(parts.endpointChip, () => this.#describe());
     parts.prompt.oninput = () => {
       this.#corrections = {};
       clearTimeout(this.#timer);
       this.#timer = setTimeout(() => this.#findPhrases(), PAUSE_MILLISECONDS);
     };
     for (const name of PHRASES) parts[name].oninput = () => (this.#corrections[name] = parts[name].value.trim());
-    parts.detach.onclick = () => this.attach(null);
     for (const menu of [parts.editor, parts.wantedRoute]) menu.addEventListener("change", () => this.#describe());
   }
 
   get draft() {
     const { object = "", edit = "" } = this.#corrections;
     const { prompt, wantedRoute } = this.#parts;
-    const route = (!this.#endpoint && wantedRoute.value) || null;
-    return { prompt: prompt.value.trim(), object, edit, endpoint: this.#endpoint, route };
+    const endpoint = this.#endpoint.media;
+    return { prompt: prompt.value.trim(), object, edit, endpoint, route: (!endpoint && wantedRoute.value) || null };
   }
 
   set draft({ prompt = "", object = "", edit = "", endpoint = null, route = this.draft.route }) {
@@ -47,13 +47,8 @@ export class Composer {
   }
 
   attach(endpoint) {
-    const { endpointChip, endpointPicture, endpointName } = this.#parts;
-    this.#endpoint = endpoint;
-    endpointChip.hidden = !endpoint;
+    this.#endpoint.show(endpoint);
     this.#describe();
-    if (!endpoint) return;
-    endpointPicture.src = mediaAddress(endpoint, "thumbnail");
-    endpointName.textContent = endpoint.name;
   }
 
   focus() {
@@ -70,10 +65,10 @@ export class Composer {
 
   #describe() {
     const { object, edit, editor, phrasesNote } = this.#parts;
-    const { route } = this.draft;
+    const { route, endpoint } = this.draft;
     const isRedrawn = this.#isDrawn && ["", "auto"].includes(editor.value) && [null, "region"].includes(route);
-    object.disabled = edit.disabled = isRedrawn || Boolean(this.#endpoint);
-    const unused = `${this.#endpoint ? "Your own endpoint" : "Redrawing a drawn picture"} needs no phrases.`;
+    object.disabled = edit.disabled = isRedrawn || Boolean(endpoint);
+    const unused = `${endpoint ? "Your own endpoint" : "Redrawing a drawn picture"} needs no phrases.`;
     setText(phrasesNote, object.disabled ? unused : "Taken from the prompt. Correct them if they are wrong.");
   }
 }

@@ -1,4 +1,5 @@
-import { isOn, onToggle, setText } from "../dom.js";
+import { isOn, onToggle, press, setText } from "../dom.js";
+import { percent } from "../format.js";
 import { Viewer } from "../viewer/viewer.js";
 import { Painter } from "./painter.js";
 import { sinceReset } from "./stencil.js";
@@ -11,7 +12,7 @@ const ROUTES = {
 };
 const MAKERS = { drawing: "Redrawing the scene", uploaded: "Your upload" };
 
-const percent = (share) => (share > 0 && share < 0.01 ? "under 1%" : `${Math.round(100 * share)}%`);
+const extent = (share) => (share > 0 && share < 0.01 ? "under 1%" : percent(share));
 
 /** The pane with the picture, and later its endpoint and the support to repaint; and the facts about them. */
 export class EndpointPane {
@@ -64,7 +65,7 @@ export class EndpointPane {
     showPicture.hidden = goalFacts.hidden = !goal;
     setText(warning, goal?.support.warning ?? "");
     if (!goal) return;
-    setText(share, `Support: ${percent(goal.support.share)} of the frame`);
+    setText(share, `Support: ${extent(goal.support.share)} of the frame`);
     setText(editorUsed, MAKERS[goal.editor] ?? goal.editor);
     setText(route, ROUTES[goal.support.route]);
   }
@@ -86,7 +87,7 @@ export class EndpointPane {
     const { isOn: isPainting, marks, tool } = this.#painter;
     supportBar.hidden = isPainting || !this.#goal;
     tools.hidden = !isPainting;
-    for (const button of brushes.children) button.ariaPressed = button.value === tool;
+    press(brushes, tool);
     undo.disabled = !marks.length;
     reset.disabled = !sinceReset(marks).length;
   }

@@ -1,7 +1,7 @@
+import { ARROWS } from "../device.js";
 import { element } from "../dom.js";
 import { clamp } from "../format.js";
 
-const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const KEY_STEP = 0.025; // of a side
 const HELP = "Support. Move the brush with the arrow keys, and press Enter to paint.";
 

@@ -1,5 +1,5 @@
-import { element, setText } from "../dom.js";
-import { Failure, request } from "../server.js";
+import { element, press, setText } from "../dom.js";
+import { mistake, request } from "../server.js";
 import { Sampling } from "./sampling.js";
 
 const AUTO = { name: "auto", isHere: true, summary: "The first generator here that suits the picture." };
@@ -32,8 +32,7 @@ export class Recipe {
     const wrong = [seed, ...this.#sampling.fields].find(({ validity }) => !validity.valid);
     if (wrong) {
       settings.open = true;
-      const message = `${wrong.labels[0].textContent.trim()}: ${wrong.validationMessage}`;
-      throw new Failure({ kind: "mistake", message });
+      throw mistake(`${wrong.labels[0].textContent.trim()}: ${wrong.validationMessage}`);
     }
     const { generator } = this;
     return { mode: this.#mode, generator, seed: seed.valueAsNumber || 0, sampling: this.#sampling.values };
@@ -73,7 +72,7 @@ export class Recipe {
 
   #describe() {
     const { modes, modeSummary, generatorSummary } = this.#parts;
-    for (const pill of modes.children) pill.ariaPressed = pill.value === this.#mode;
+    press(modes, this.#mode);
     setText(modeSummary, this.#modes.find(({ name }) => name === this.#mode).summary);
     setText(generatorSummary, this.#generators.find(({ name }) => name === this.generator).summary);
   }

@@ -1,11 +1,8 @@
-import { attempting } from "../bench.js";
-import { element, parts, setText } from "../dom.js";
-import { listExamples } from "../edit/examples.js";
-import { Settings } from "../edit/settings.js";
+import { Bench } from "../bench/bench.js";
+import { listExamples } from "../bench/examples.js";
+import { element, setText } from "../dom.js";
 import { handOver } from "../handover.js";
-import { onDroppedOrPasted, onPicked } from "../intake.js";
-import { Notice } from "../notice.js";
-import { ProgressBar } from "../progress.js";
+import { onPicked } from "../intake.js";
 import { cancelled } from "../server.js";
 import { ensureVisit, mediaAddress } from "../visit.js";
 import { ClipPane } from "./clip.js";
@@ -17,74 +14,63 @@ import { Work } from "./work.js";
 const STACKED_FROM = 1.9; // wider pictures are larger one above the other
 
 export function mount(panel) {
-  return new AnimateTab(parts(panel)).start();
+  return new AnimateTab(panel).start();
 }
 
 /** Ties the tab's pieces together: a picture, then its endpoint and support, then clips. */
-class AnimateTab {
-  #progress = new ProgressBar();
-  #notice = new Notice();
-  #attempt = attempting(this.#progress, this.#notice, {
-    onChange: () => this.#showControls(),
-    onExpired: () => this.#close(),
-  });
-  #onFailure = (failure) => this.#notice.show(failure);
+class AnimateTab extends Bench {
   #work = null;
   #maker = null; // which generator would make the goal's clip, or why none would
   #stepping = null;
   #isAside = false;
-  #parts;
   #composer;
-  #settings;
   #recipe;
   #endpoint;
   #clip;
 
-  constructor(parts) {
-    this.#parts = parts;
+  constructor(panel) {
+    super(panel);
+    const { parts } = this;
     this.#composer = new Composer(parts);
-    this.#settings = new Settings(parts);
     this.#recipe = new Recipe(parts, () => this.#onRecipe());
-    this.#endpoint = new EndpointPane(parts, this.#onFailure);
-    this.#clip = new ClipPane(parts, { onFailure: this.#onFailure, onDownloaded: () => this.#onDownloaded() });
+    this.#endpoint = new EndpointPane(parts, this.onFailure);
+    this.#clip = new ClipPane(parts, { onFailure: this.onFailure, onDownloaded: () => this.#onDownloaded() });
+    panel.addEventListener("shown", () => this.#clip.pause()); // leaving stopped only its video
     this.#listen();
-    this.#showControls();
+    this.showControls();
+  }
+
+  get isOpen() {
+    return this.#work !== null;
   }
 
   async start() {
     await this.#recipe.refresh();
-    await listExamples(this.#parts.examples, "animate/examples", (example) => this.#tryExample(example));
+    await listExamples(this.parts.examples, "animate/examples", (example) => this.#tryExample(example));
   }
 
   #listen() {
-    const parts = this.#parts;
-    const submitted = (listener) => (event) => {
-      event.preventDefault();
-      listener();
-    };
-    parts.choose.onclick = parts.open.onclick = () => parts.file.click();
-    parts.attach.onclick = () => parts.endpointFile.click();
-    onPicked(parts.file, (file) => this.#openFile(file));
-    onDroppedOrPasted(parts.tab, (file) => this.#openFile(file));
+    const { parts } = this;
     onPicked(parts.endpointFile, (file) => this.#attach(file));
-    parts.form.onsubmit = submitted(() => this.#animate());
-    parts.phrases.onsubmit = submitted(() => this.#animate({ afresh: true }));
+    parts.phrases.onsubmit = (event) => {
+      event.preventDefault();
+      this.#animate({ afresh: true });
+    };
     parts.makeClip.onclick = () => this.#step((watch) => this.#showClip(watch, { isWanted: true }));
     parts.repaint.onclick = async () => (await this.#step(() => this.#startPainting())) && parts.done.focus();
     parts.done.onclick = async () => (await this.#step((watch) => this.#showClip(watch))) && parts.repaint.focus();
     parts.compare.onclick = () => this.#step(() => this.#compare());
-    parts.tab.parentElement.addEventListener("shown", () => this.#clip.pause()); // leaving stopped only its video
-    parts.settings.addEventListener("toggle", () => this.#recipe.refresh().catch(this.#onFailure));
-    parts.home.onclick = () => this.#close();
-    addEventListener("keydown", (event) => this.#onKey(event));
+    parts.settings.addEventListener("toggle", () => this.#recipe.refresh().catch(this.onFailure));
   }
 
-  #onKey(event) {
-    const { bench, undo, done } = this.#parts;
-    if (bench.offsetParent === null || event.isComposing) return;
+  submit() {
+    this.#animate();
+  }
+
+  onKey(event) {
+    const { undo, done } = this.parts;
     const { isPainting } = this.#endpoint;
-    if (event.key === "Escape" && this.#progress.isBusy) this.#progress.cancel();
-    else if (event.key === "Escape" && isPainting) done.click();
+    if (event.key === "Escape" && isPainting) done.click();
     const isUndo = (event.ctrlKey || event.metaKey) && !event.shiftKey && event.key.toLowerCase() === "z";
     if (isUndo && isPainting && !event.target.matches("input:not([type=range])")) {
       event.preventDefault();
@@ -98,9 +84,9 @@ class AnimateTab {
    */
   async #step(work, { isAside = false } = {}) {
     if (this.#isAside) await this.#stepping;
-    if (this.#progress.isBusy || !this.#work) return false;
+    if (this.progress.isBusy || !this.#work) return false;
     this.#isAside = isAside;
-    this.#stepping = this.#attempt("Starting", async (watch) => {
+    this.#stepping = this.attempt("Starting", async (watch) => {
       if (this.#endpoint.isPainting) {
         await this.#work.repaint(this.#endpoint.marks, watch);
         await this.#showGoal();
@@ -110,7 +96,7 @@ class AnimateTab {
     return this.#stepping;
   }
 
-  #openFile(file) {
+  openFile(file) {
     return this.#open(file.name, (watch) => Work.ofFile(file, watch));
   }
 
@@ -122,9 +108,9 @@ class AnimateTab {
 
   #open(name, begin) {
     this.#isAside = false;
-    return this.#attempt(`Opening ${name}`, async (watch) => {
-      const { fileName, fileFacts, panes, announcer } = this.#parts;
-      if (!(await ensureVisit())) this.#forget();
+    return this.attempt(`Opening ${name}`, async (watch) => {
+      const { fileName, fileFacts, panes } = this.parts;
+      if (!(await ensureVisit())) this.forget();
       const work = await begin(watch);
       const { name: opened, size, width, isDrawn } = work.picture;
       this.#work?.close();
@@ -136,7 +122,7 @@ class AnimateTab {
       panes.classList.toggle("stacked", size[0] / size[1] > STACKED_FROM);
       await this.#showGoal();
       this.#composer.focus();
-      setText(announcer, `Opened ${opened}.`);
+      this.announce(`Opened ${opened}.`);
     });
   }
 
@@ -150,13 +136,13 @@ class AnimateTab {
   /** A new endpoint waits to be looked at, unless its clip is quick. The same draft again goes on to the clip. */
   #animate({ afresh = false } = {}) {
     return this.#step(async (watch) => {
-      const [{ draft }, settings] = [this.#composer, this.#settings.read()];
+      const [{ draft }, settings] = [this.#composer, this.settings.read()];
       const isKept = !afresh && this.#work.hasGoalOf(draft, settings.editor);
       if (!isKept) {
         await this.#work.makeGoal(draft, settings, watch);
         await this.#showGoal();
-        this.#parts.endpointPane.scrollIntoView({ block: "nearest" });
-        setText(this.#parts.announcer, "The endpoint is ready.");
+        this.parts.endpointPane.scrollIntoView({ block: "nearest" });
+        this.announce("The endpoint is ready.");
       }
       await this.#showClip(watch, { isWanted: isKept });
     });
@@ -168,7 +154,7 @@ class AnimateTab {
   }
 
   async #onDownloaded() {
-    await this.#recipe.refresh().catch(this.#onFailure);
+    await this.#recipe.refresh().catch(this.onFailure);
     await this.#onRecipe();
   }
 
@@ -192,20 +178,17 @@ class AnimateTab {
     });
   }
 
-  #close() {
-    this.#progress.cancel();
-    this.#notice.clear();
+  close() {
     this.#work?.close();
-    this.#forget();
-    this.#parts.choose.focus();
+    super.close();
   }
 
-  #forget() {
+  forget() {
     this.#work = null;
     this.#endpoint.clear();
     this.#clip.show(null);
     this.#composer.draft = {};
-    this.#showControls();
+    this.showControls();
   }
 
   /** Cancel does not cut this short, or the tab would show one goal and use another. */
@@ -216,7 +199,7 @@ class AnimateTab {
     await Promise.all([this.#endpoint.show(work.picture, work.goal), this.#clip.show(null, this.#maker)]);
     if (work !== this.#work) throw cancelled();
     this.#listClips(null);
-    this.#showControls();
+    this.showControls();
   }
 
   /** The clip of the present goal and recipe. It is made if it is wanted or quick, and only once. */
@@ -227,7 +210,7 @@ class AnimateTab {
       if (!work.clipOf(recipe) && maker.name && (isWanted || maker.isQuick)) {
         this.#clip.showMaking(recipe.mode);
         await work.makeClip(recipe, watch);
-        setText(this.#parts.announcer, `The ${recipe.mode} clip is ready.`);
+        this.announce(`The ${recipe.mode} clip is ready.`);
       }
     } finally {
       if (work === this.#work) {
@@ -248,18 +231,15 @@ class AnimateTab {
       return element("li", {}, button);
     };
     const { clips } = this.#work;
-    this.#parts.clips.replaceChildren(...clips.toReversed().map(row));
-    this.#parts.clipsCard.hidden = clips.length < (current ? 2 : 1);
+    this.parts.clips.replaceChildren(...clips.toReversed().map(row));
+    this.parts.clipsCard.hidden = clips.length < (current ? 2 : 1);
   }
 
-  #showControls() {
-    const parts = this.#parts;
-    const isBusy = this.#progress.isBusy && !this.#isAside;
+  showControls() {
+    const { parts } = this;
+    const isBusy = this.progress.isBusy && !this.#isAside;
     const goal = this.#work?.goal;
-    parts.welcome.hidden = Boolean(this.#work);
-    parts.bench.hidden = !this.#work;
-    const messages = this.#work ? parts.benchMessages : parts.welcomeMessages;
-    if (!messages.hasChildNodes()) messages.append(this.#progress.element, this.#notice.element);
+    super.showControls();
     parts.clipPane.hidden = !goal || this.#endpoint.isPainting;
     parts.remake.parentElement.hidden = !goal;
     parts.clipActions.hidden = !goal || (!this.#maker?.name && parts.download.hidden);

@@ -1,6 +1,8 @@
 // Small things that the comparison's views share.
 
+import { colourOf } from "../chart.js";
 import { element } from "../dom.js";
+import { number, withMinus } from "../format.js";
 
 /** A labelled menu. `options` are `[value, text]`, and values need not be strings. */
 export function menu(label, options, onChange, chosen = options[0][0]) {
@@ -16,14 +18,13 @@ export const kindName = (kind) => (kind === null ? "All kinds" : kind || "no kin
 export const kindMenu = (groups, onChange) =>
   menu(
     "Kind",
-    groups.map((group) => [group, `${kindName(group.kind)} (${group.cases.toLocaleString()})`]),
+    groups.map((group) => [group, `${kindName(group.kind)} (${number(group.cases)})`]),
     onChange,
   );
 
 /** `scale` is the largest in the column, so that it lines up. */
 export function figure(value, scale = value, decimals = Math.abs(scale) >= 10 ? 1 : 3) {
-  const text = value.toFixed(decimals);
-  return text.replace(/^-(?=[0.]*$)/, "").replace("-", "−");
+  return withMinus(value.toFixed(decimals).replace(/^-(?=[0.]*$)/, ""));
 }
 
 /** The metrics of one sort, the most telling first: scored on most cases, and then of the change, not the picture. */
@@ -31,11 +32,6 @@ export function measuring({ metrics, groups }, what) {
   const worth = ({ key }) => 2 * groups[0].scores[key].cases + key.endsWith("_dir");
   return metrics.filter(({ measures }) => measures === what).sort((a, b) => worth(b) - worth(a));
 }
-
-const HUES = ["#7b6af5", "#e8801a", "#12a594", "#e5489b", "#3590e8", "#8aa816", "#d9483b", "#a9733f"];
-
-/** The baseline is grey. */
-export const colourOf = (index) => (index ? HUES[(index - 1) % HUES.length] : "var(--subdued)");
 
 export function methodName(methods, index) {
   const dot = element("i", { className: "dot" });
@@ -50,7 +46,7 @@ export function card(title, controls, ...body) {
   return element("section", { className: "card", ariaLabel: title }, head, ...body);
 }
 
-export const labels = (things) => things.map(({ label }) => label).join(", ");
+const labels = (things) => things.map(({ label }) => label).join(", ");
 
 /** Which model gave which of `metrics`. */
 export function modelsNote(metrics) {
@@ -70,13 +66,3 @@ export function reasons(things) {
 /** Means, or the paired differences from one method. */
 export const referenceMenu = (methods, onChange) =>
   menu("Show", [[null, "Means"], ...methods.map(({ name }, index) => [index, `Difference from ${name}`])], onChange);
-
-/** Gives a function that runs work, and shows in `notice` why it failed. */
-export const reportingTo = (notice) => async (work) => {
-  notice.clear();
-  try {
-    await work();
-  } catch (failure) {
-    notice.show(failure);
-  }
-};

@@ -10,7 +10,7 @@ import { Setup, USUAL_EDITORS } from "./setup.js";
 import { View, editorFacts } from "./view.js";
 import { Voting } from "./voting.js";
 
-const SAMPLE = ["coffee", "chelsea", "astronaut", "cheetah"];
+const SAMPLE = ["coffee", "chelsea", "astronaut", "cheetah"].map((name) => `examples/${name}`);
 
 const coverAddress = (id) => address(`compare/files/${id}/cover`);
 
@@ -21,13 +21,7 @@ export class Editors extends Home {
   constructor(section) {
     super(section, "compare", "comparison");
     this.setup = new Setup(this.parts, (task) => this.start(task));
-    const thumbnail = (name) =>
-      element("img", { src: address(`examples/${name}/thumbnail`), alt: "", loading: "lazy" });
-    this.parts.sample.append(...SAMPLE.map((name) => element("li", {}, thumbnail(name))));
-    for (const button of section.querySelectorAll("[data-example]")) {
-      button.onclick = () =>
-        this.attempt(() => this.start({ origin: "example", label: "Example", editors: USUAL_EDITORS }));
-    }
+    this.offerExample(SAMPLE, () => ({ origin: "example", editors: USUAL_EDITORS }));
   }
 
   tile({ cover, methods, count }) {

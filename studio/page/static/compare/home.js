@@ -1,11 +1,55 @@
 import { JobList } from "../background.js";
 import { Dialog, confirmDeletion } from "../dialog.js";
-import { element, icon, parts } from "../dom.js";
+import { element, frame, icon, parts } from "../dom.js";
+import { moment } from "../format.js";
 import { Notice } from "../notice.js";
+import { recall, remember } from "../place.js";
 import { ProgressBar } from "../progress.js";
-import { request } from "../server.js";
+import { address, request } from "../server.js";
 import { ensureVisit, inVisit } from "../visit.js";
-import { note, reportingTo } from "./controls.js";
+import { note } from "./controls.js";
+
+const MARKUP = `
+  <div class="home" data-part="home">
+    <section class="content" aria-label="Comparisons">
+      <div class="dropzone" data-part="empty" hidden>
+        <ul class="sample" data-part="sample" aria-hidden="true"></ul>
+        <slot name="invitation"></slot>
+        <button class="primary large" data-example data-icon="play">Try an example</button>
+        <slot name="example"></slot>
+      </div>
+      <div data-part="earlier" hidden>
+        <div class="row tools">
+          <h2 class="grow">Comparisons</h2>
+          <button class="quiet link" data-example>Try an example</button>
+        </div>
+        <ul class="covers" data-part="covers"></ul>
+      </div>
+    </section>
+
+    <aside class="sidebar" aria-label="Starting a comparison">
+      <div data-part="jobs"></div>
+      <form class="card setup" data-part="form" aria-label="New comparison">
+        <h2>Compare on</h2>
+        <slot name="setup"></slot>
+        <button class="primary large" data-part="start">Compare</button>
+        <div data-part="setupMessages"></div>
+      </form>
+    </aside>
+  </div>
+
+  <div data-part="opened" hidden></div>
+
+  <dialog aria-label="Export">
+    <form>
+      <h2>Export</h2>
+      <slot name="exports"></slot>
+      <footer>
+        <button type="button" data-close>Close</button>
+        <button class="primary">Download</button>
+      </footer>
+    </form>
+  </dialog>`;
 
 export function tool(name, iconName, onclick, isLabelled = false) {
   const label = isLabelled ? element("span", { className: "for-wide" }, name) : "";
@@ -26,11 +70,10 @@ export class Home {
   #awaited = null; // the job that this page started last
   #notice = new Notice();
   #progress = new ProgressBar();
-  attempt = reportingTo(this.#notice);
 
   constructor(section, name, key) {
     this.element = section;
-    this.parts = parts(section);
+    this.parts = parts(frame(section, MARKUP));
     this.#name = name;
     this.#key = key;
     this.#jobs = new JobList(name, {
@@ -43,9 +86,18 @@ export class Home {
     this.#exporting.element.onclose = () => this.#progress.cancel();
   }
 
+  /** `pictures` are the paths of what the example shows, and `task()` gives what it runs. */
+  offerExample(pictures, task) {
+    const picture = (path) => element("img", { src: address(`${path}/thumbnail`), alt: "", loading: "lazy" });
+    this.parts.sample.append(...pictures.map((path) => element("li", {}, picture(path))));
+    for (const button of this.element.querySelectorAll("[data-example]")) {
+      button.onclick = () => this.#notice.attempt(() => this.start({ label: "Example", ...task() }));
+    }
+  }
+
   /** Each time that it comes into view. */
   enter() {
-    const wanted = new URL(location).searchParams.get(this.#key);
+    const wanted = recall(this.#key);
     if (this.#view) return;
     if (wanted) this.#open(wanted);
     else this.#refresh();
@@ -88,8 +140,7 @@ export class Home {
   #cover(listing) {
     const { id, title, at, isFinished = true } = listing;
     const { src, methods, extent } = this.tile(listing);
-    const when = new Date(at * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-    const facts = [methods.map(({ name }) => name).join(", "), `${extent} · ${isFinished ? when : "unfinished"}`];
+    const facts = [methods.map(({ name }) => name).join(", "), `${extent} · ${isFinished ? moment(at) : "unfinished"}`];
     const picture = src ? element("img", { src, alt: "", loading: "lazy" }) : "";
     const caption = element("div", {}, element("b", {}, title), ...facts.map(note));
     const open = element("button", { className: "tile cover", onclick: () => this.#open(id) }, picture, caption);
@@ -98,7 +149,7 @@ export class Home {
   }
 
   #open(id) {
-    return this.attempt(async () => {
+    return this.#notice.attempt(async () => {
       try {
         const overview = await request(`${this.#name}/comparisons/${encodeURIComponent(id)}`);
         const before = [tool("All comparisons", "previous", () => this.goHome())];
@@ -111,7 +162,6 @@ export class Home {
     });
   }
 
-  /** The address keeps the comparison, so that it can be reloaded or bookmarked. */
   #place(view, id) {
     const { home, opened } = this.parts;
     this.#view?.dispose();
@@ -119,10 +169,7 @@ export class Home {
     opened.replaceChildren(view?.element ?? "");
     opened.hidden = !view;
     home.hidden = Boolean(view);
-    const here = new URL(location);
-    if (id) here.searchParams.set(this.#key, id);
-    else here.searchParams.delete(this.#key);
-    history.replaceState(null, "", here);
+    remember(this.#key, id);
     if (view && this.element.offsetParent) scrollTo(0, 0);
   }
 

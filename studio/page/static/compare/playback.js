@@ -1,3 +1,4 @@
+import { STILLNESS } from "../device.js";
 import { element, icon, setIcon } from "../dom.js";
 import { clamp, clock } from "../format.js";
 
@@ -8,7 +9,7 @@ export class Playback {
   #videos;
   #onTime;
   #observer;
-  #isWanted = !matchMedia("(prefers-reduced-motion: reduce)").matches;
+  #isWanted = !STILLNESS.matches;
   #isVisible = false;
   #isExact = false;
   #frame = 0;

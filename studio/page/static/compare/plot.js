@@ -1,7 +1,7 @@
 // Instruction-following against preservation. Better is always up and to the right.
 
-import { axis, grid, line, shape, text } from "../chart.js";
-import { colourOf, figure } from "./controls.js";
+import { axis, colourOf, grid, line, shape, text } from "../chart.js";
+import { figure } from "./controls.js";
 
 const HEIGHT = 340;
 const EDGE = { left: 62, right: 16, top: 14, bottom: 46 };

@@ -1,8 +1,7 @@
+import { colourOf } from "../chart.js";
 import { element } from "../dom.js";
-import { counted } from "../format.js";
-import { colourOf, methodName, note } from "./controls.js";
-
-const percent = (share) => `${Math.round(100 * share)}%`;
+import { counted, percent } from "../format.js";
+import { methodName, note } from "./controls.js";
 
 /** The Bradley-Terry ranking from blind votes. */
 export function ranking(methods, { votes, rows }) {

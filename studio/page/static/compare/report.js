@@ -1,5 +1,6 @@
 // The exported report on editors.
 
+import { number } from "../format.js";
 import { Grid } from "./grid.js";
 import { Scores } from "./scores.js";
 import { data, embedded, showReport } from "./standalone.js";
@@ -8,7 +9,7 @@ import { View, editorFacts } from "./view.js";
 const { overview, cases } = data;
 const sample =
   `Pictured here are ${cases.length} of the cases: half where the methods differ most, and half from all over. ` +
-  `The scores cover all ${overview.count.toLocaleString()}.`;
+  `The scores cover all ${number(overview.count)}.`;
 
 const source = {
   note: cases.length < overview.count ? sample : "",

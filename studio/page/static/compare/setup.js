@@ -1,27 +1,18 @@
-import { element, icon, isOn, onToggle } from "../dom.js";
+import { element, icon } from "../dom.js";
 import { counted, weight } from "../format.js";
+import { handOver } from "../handover.js";
 import { onPicked } from "../intake.js";
-import { Notice } from "../notice.js";
-import { ProgressBar } from "../progress.js";
-import { Failure, request } from "../server.js";
+import { mistake, request } from "../server.js";
 import { bytesOf, checkNotEmpty, onBatchPicked, uploadBatch } from "../uploads.js";
 import { discard, ensureVisit, mediaAddress, upload } from "../visit.js";
-import { reportingTo } from "./controls.js";
+import { Form, pills, pressedIn } from "./form.js";
 
 export const USUAL_EDITORS = ["layers", "dreamve"];
 const BASELINE = "unchanged";
 const TABLES = /\.(parquet|arrow|jsonl?|csv|tsv|tar|zip)$/i;
 
-const mistake = (message) => new Failure({ kind: "mistake", message });
-
-/** The form that starts a comparison. `start(task)` hands it to the server. */
-export class Setup {
-  #parts;
-  #start;
-  #notice = new Notice();
-  #attempt = reportingTo(this.#notice);
-  #progress = new ProgressBar();
-  #origin;
+/** The cases and the methods of a comparison of editors. */
+export class Setup extends Form {
   #picture = null;
   #batch = null;
   #earlier = null;
@@ -29,36 +20,23 @@ export class Setup {
   #folders = []; // { input, batch }, or { name } for one kept from the earlier comparison
 
   constructor(parts, start) {
-    this.#parts = parts;
-    this.#start = start;
-    parts.setupMessages.append(this.#progress.element, this.#notice.element);
-    for (const button of parts.origins.children) button.onclick = () => this.#choose(button.value);
-    for (const name of ["picture", "folder", "files", "results"]) {
-      parts[`pick${name[0].toUpperCase()}${name.slice(1)}`].onclick = () => parts[`${name}Input`].click();
-    }
-    onPicked(parts.pictureInput, (file) => this.#attempt(() => this.#usePicture(file)));
+    super(parts, start);
+    onPicked(parts.pictureInput, (file) => this.notice.attempt(() => this.#usePicture(file)));
     for (const input of [parts.folderInput, parts.filesInput]) {
-      onBatchPicked(input, (batch) => this.#attempt(() => this.#useBatch(batch)));
+      onBatchPicked(input, (batch) => this.notice.attempt(() => this.#useBatch(batch)));
     }
-    onBatchPicked(parts.resultsInput, (batch) => this.#attempt(() => this.#addResults(batch)));
-    parts.dropEarlier.onclick = () => this.#choose("picture");
-    parts.form.onsubmit = (event) => {
-      event.preventDefault();
-      this.#attempt(() => this.#submit());
-    };
-    this.#choose("picture");
+    onBatchPicked(parts.resultsInput, (batch) => this.notice.attempt(() => this.#addResults(batch)));
+    parts.toSynthesize.onclick = () => handOver("synthesize");
+    parts.dropEarlier.onclick = () => this.choose("picture");
+    this.choose("picture");
   }
 
   /** Lists the editors and datasets that there are now. */
   async refresh() {
-    const { editors: pills, dataset, datasetRow, noDatasets } = this.#parts;
+    const { dataset, datasetRow, noDatasets } = this.parts;
     const [{ editors }, datasets] = await Promise.all([request("editors"), request("compare/datasets")]);
-    const pill = ({ name, summary }) => {
-      const button = element("button", { type: "button", title: summary, ariaPressed: this.#editors.has(name) }, name);
-      onToggle(button, (on) => (on ? this.#editors.add(name) : this.#editors.delete(name)));
-      return button;
-    };
-    pills.replaceChildren(...editors.filter(({ name, ready }) => ready && name !== BASELINE).map(pill));
+    const rivals = editors.filter(({ name, ready }) => ready && name !== BASELINE);
+    this.parts.editors.replaceChildren(...pills(rivals, this.#editors));
     const option = ({ name, pairs }) =>
       element("option", { value: name, selected: name === dataset.value }, `${name} (${counted(pairs, "pair")})`);
     dataset.replaceChildren(...datasets.map(option));
@@ -69,20 +47,20 @@ export class Setup {
   /** What was dropped on the page: one picture, or cases. */
   take(batch) {
     const isPicture = batch.length === 1 && !TABLES.test(batch[0].name);
-    this.#attempt(() => (isPicture ? this.#usePicture(batch[0].file) : this.#useBatch(batch)));
+    this.notice.attempt(() => (isPicture ? this.#usePicture(batch[0].file) : this.#useBatch(batch)));
   }
 
   /** Starts from another tab's choice of editors, and of a dataset if it has one. `refresh` then shows them. */
   propose({ editors, dataset, advice }) {
     this.#editors = new Set(editors);
-    this.#choose(dataset ? "dataset" : "picture");
-    if (dataset) this.#parts.dataset.replaceChildren(new Option(dataset, dataset));
-    if (advice) this.#notice.advise(advice);
+    this.choose(dataset ? "dataset" : "picture");
+    if (dataset) this.parts.dataset.replaceChildren(new Option(dataset, dataset));
+    if (advice) this.notice.advise(advice);
   }
 
   /** Starts from a finished comparison's cases and methods. */
   extend(earlier) {
-    const { earlierName, seed, judge, form } = this.#parts;
+    const { earlierName, seed, judge, form } = this.parts;
     const named = (wanted) => earlier.methods.filter(({ isEditor }) => isEditor === wanted).map(({ name }) => name);
     this.#earlier = earlier;
     this.#editors = new Set(named(true));
@@ -90,27 +68,22 @@ export class Setup {
     earlierName.textContent = `${earlier.title} (${counted(earlier.count, "case")})`;
     seed.value = earlier.seed;
     judge.checked = earlier.metrics.some(({ key }) => key === "followed");
-    this.#choose("earlier");
+    this.choose("earlier");
     form.scrollIntoView({ block: "nearest" });
   }
 
-  #choose(origin) {
-    const { form, origins, limitRow } = this.#parts;
-    this.#origin = origin;
-    this.#notice.clear();
-    for (const button of origins.children) button.ariaPressed = button.value === origin;
-    for (const part of form.querySelectorAll("[data-origin]")) part.hidden = part.dataset.origin !== origin;
-    origins.hidden = origin === "earlier";
-    limitRow.hidden = !["dataset", "files"].includes(origin);
+  choose(origin) {
+    super.choose(origin);
+    this.parts.origins.hidden = origin === "earlier";
     if (origin !== "earlier") this.#folders = this.#folders.filter(({ batch }) => batch);
     this.#showFolders();
   }
 
   async #usePicture(file) {
-    const { picture, pictureName, instruction } = this.#parts;
-    this.#choose("picture");
+    const { picture, pictureName, instruction } = this.parts;
+    this.choose("picture");
     await ensureVisit();
-    const opened = await this.#progress.run(`Uploading ${file.name}`, (watch) => upload(file, watch));
+    const opened = await this.progress.run(`Uploading ${file.name}`, (watch) => upload(file, watch));
     if (this.#picture) discard(this.#picture);
     this.#picture = opened;
     Object.assign(picture, { src: mediaAddress(opened, "thumbnail"), hidden: false });
@@ -119,9 +92,9 @@ export class Setup {
   }
 
   #useBatch(batch) {
-    const { batch: about, file, fileRow } = this.#parts;
+    const { batch: about, file, fileRow } = this.parts;
     checkNotEmpty(batch);
-    this.#choose("files");
+    this.choose("files");
     this.#batch = batch;
     about.textContent = `${batch.label}: ${counted(batch.length, "file")}, ${weight(bytesOf(batch))}`;
     const lists = batch.map(({ name }) => name).filter((name) => /^(?!results\.)[^/]+\.jsonl$/i.test(name));
@@ -132,31 +105,29 @@ export class Setup {
 
   #addResults(batch) {
     checkNotEmpty(batch);
-    const named = { type: "text", className: "grow", ariaLabel: "Name of the method", maxLength: 60, required: true };
-    this.#folders.push({ batch, input: element("input", { ...named, value: batch.label.slice(0, 60) }) });
+    const value = batch.label.slice(0, 60);
+    const named = { type: "text", className: "field grow", ariaLabel: "Name of the method", maxLength: 60 };
+    this.#folders.push({ batch, input: element("input", { ...named, value, required: true }) });
     this.#showFolders();
   }
 
   #showFolders() {
     const item = (folder) => {
-      const remove = element(
-        "button",
-        { type: "button", className: "quiet", ariaLabel: "Leave this out" },
-        icon("close"),
-      );
-      remove.onclick = () => {
+      const onclick = () => {
         this.#folders = this.#folders.filter((other) => other !== folder);
         this.#showFolders();
       };
+      const remove = element("button", { type: "button", className: "quiet", ariaLabel: "Leave this out", onclick });
+      remove.append(icon("close"));
       const name = folder.input ?? element("span", { className: "grow" }, folder.name);
       return element("li", { className: "row" }, icon("folder"), name, remove);
     };
-    this.#parts.folders.replaceChildren(...this.#folders.map(item));
+    this.parts.folders.replaceChildren(...this.#folders.map(item));
   }
 
   #cases() {
-    const { instruction, dataset, file } = this.#parts;
-    switch (this.#origin) {
+    const { instruction, dataset, file } = this.parts;
+    switch (this.origin) {
       case "picture":
         if (!this.#picture) throw mistake("Choose a photo or a clip first.");
         return { cases: this.#picture.id, label: instruction.value };
@@ -171,16 +142,16 @@ export class Setup {
     }
   }
 
-  async #submit() {
-    const { editors, seed, limit, limitRow, judge, start } = this.#parts;
+  send(watch) {
+    const { editors, seed, limit, judge } = this.parts;
     const task = {
       ...this.#cases(),
-      origin: this.#origin,
-      editors: [...editors.children].filter(isOn).map((pill) => pill.textContent),
+      origin: this.origin,
+      editors: pressedIn(editors),
       kept: this.#folders.filter(({ batch }) => !batch).map(({ name }) => name),
       folders: [],
       seed: seed.valueAsNumber,
-      limit: limitRow.hidden ? null : limit.valueAsNumber || null,
+      limit: limit.disabled ? null : limit.valueAsNumber || null,
       judge: judge.checked,
     };
     const added = this.#folders.filter(({ batch }) => batch);
@@ -190,20 +161,15 @@ export class Setup {
     ]);
     if (task.origin === "files") uploads.push([this.#batch, (id) => (task.cases = id)]);
     // Nested, so that a failure at any point removes all that was sent.
-    const send = ([first, ...rest], watch) => {
-      if (!first) return this.#start(task);
+    const sendAll = ([first, ...rest]) => {
+      if (!first) return this.start(task);
       const [batch, record] = first;
       const use = (id) => {
         record(id);
-        return send(rest, watch);
+        return sendAll(rest);
       };
       return uploadBatch(batch, use, watch);
     };
-    start.disabled = true;
-    try {
-      await this.#progress.run("Starting", (watch) => send(uploads, watch));
-    } finally {
-      start.disabled = false;
-    }
+    return sendAll(uploads);
   }
 }

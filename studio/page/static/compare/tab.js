@@ -1,32 +1,27 @@
+import { press } from "../dom.js";
 import { onHandover } from "../handover.js";
 import { onDroppedOrPasted } from "../intake.js";
-import { remember } from "../shell.js";
+import { recall, remember } from "../place.js";
 import { fromTransfer } from "../uploads.js";
 import { Editors } from "./editors.js";
 import { Modes } from "./modes/home.js";
 
 const SUBJECTS = { editors: Editors, modes: Modes };
 
-/** The tab compares editors, or the modes of animation. Each is built from its template when first shown. */
+/** The tab compares editors, or the modes of animation. Each is built when first shown. */
 export function mount(panel) {
-  const buttons = panel.querySelectorAll(".subjects button");
+  const choice = panel.querySelector(".subjects .segments");
   const homes = {};
   let current;
 
   function show(subject) {
-    if (!homes[subject]) {
-      const template = panel.querySelector(`template[data-subject=${subject}]`);
-      const section = document.importNode(template.content.firstElementChild, true);
-      template.replaceWith(section);
-      homes[subject] = new SUBJECTS[subject](section);
-    }
-    current = homes[subject];
+    current = homes[subject] ??= new SUBJECTS[subject](panel.querySelector(`[data-subject=${subject}]`));
     for (const home of Object.values(homes)) home.element.hidden = home !== current;
-    for (const button of buttons) button.ariaPressed = button.value === subject;
+    press(choice, subject);
     remember("compare", subject);
   }
 
-  for (const button of buttons) {
+  for (const button of choice.children) {
     button.onclick = () => {
       show(button.value);
       current.enter();
@@ -37,7 +32,7 @@ export function mount(panel) {
     current.goHome();
     current.setup.take(batch);
   });
-  show(new URL(location).searchParams.get("compare") === "modes" ? "modes" : "editors");
+  show(recall("compare") === "modes" ? "modes" : "editors");
   onHandover(panel, (wish) => {
     show(wish.goal ? "modes" : "editors");
     current.setup.propose(wish);

@@ -1,7 +1,7 @@
 // The tables of means, with their intervals.
 
 import { element } from "../dom.js";
-import { counted, preciseSpan } from "../format.js";
+import { counted, number, preciseSpan } from "../format.js";
 import { figure, kindName, methodName } from "./controls.js";
 
 const ROUNDING = 1e-6; // of the metrics' own arithmetic
@@ -29,7 +29,7 @@ export function score(metric, scores, method, against) {
   const scale = Math.max(...scores.means.map(([mean]) => Math.abs(mean)));
   const gaps = scores.gaps[method];
   const [value, low, high] = against === null ? scores.means[method] : gaps[against];
-  const written = (number) => figure(number, scale, metric.decimals);
+  const written = (amount) => figure(amount, scale, metric.decimals);
   const interval = high - low < ROUNDING ? "" : minor(`${written(low)} to ${written(high)}`);
   // Doing nothing wins at preservation, so there the editors' baseline is no rival.
   const first = ["preservation", "quality"].includes(metric.measures) ? 1 : 0;
@@ -63,8 +63,8 @@ export function byMetric({ metrics, methods }, group, against) {
     heading("row", methodName(methods, method)),
     ...metrics.map((metric) => score(metric, group.scores[metric.key], method, against)),
     cell(seconds === null ? "–" : preciseSpan(seconds)),
-    cell(refused.toLocaleString()),
-    cell(failed.toLocaleString()),
+    cell(number(refused)),
+    cell(number(failed)),
   ]);
   const rest = [heading("col", "Time", minor("median")), heading("col", "Refused"), heading("col", "Failed")];
   return table("Scores by metric", [heading("col", "Method"), ...head, ...rest], rows);

@@ -71,7 +71,8 @@ export class Voting {
     this.#notice.clear();
     try {
       const { left, right } = await request(`${this.#path}/${ballot.token}`, { method: "POST", body: { choice } });
-      this.#outcome.textContent = `Saved. In the last pair, A was ${left.join(" and ")}, and B was ${right.join(" and ")}.`;
+      const [a, b] = [left, right].map((methods) => methods.join(" and "));
+      this.#outcome.textContent = `Saved. In the last pair, A was ${a}, and B was ${b}.`;
     } catch (failure) {
       this.#notice.show(failure);
       if (failure.kind === "fault") return this.#offer(ballot);

@@ -1,22 +1,22 @@
+import { Attachment } from "../bench/attachment.js";
+import { TOUCH } from "../device.js";
 import { onToggle, setText } from "../dom.js";
 import { counted } from "../format.js";
 import { Selector } from "../viewer/selector.js";
-import { mediaAddress } from "../visit.js";
-
-const TOUCH = matchMedia("(pointer: coarse)");
 
 /** What the next edit will ask for: its instruction, selection and reference picture, together a draft. */
 export class Composer {
   #parts;
   #viewer;
   #selector;
-  #reference = null;
+  #reference;
   #lastInstruction = null;
   #objectWasChosen = false;
 
   constructor(parts, viewer) {
     this.#parts = parts;
     this.#viewer = viewer;
+    this.#reference = new Attachment(parts.referenceChip);
     this.#selector = new Selector(viewer, ({ byPointer }) => {
       this.#describe();
       if (byPointer) this.focus(); // so that typing or Enter can follow the click
@@ -24,13 +24,12 @@ export class Composer {
     parts.instruction.oninput = () => this.#describe();
     parts.selectionName.onclick = () => viewer.player.seek(this.#selector.selection.frame);
     parts.clearSelection.onclick = () => this.clearSelection();
-    parts.clearReference.onclick = () => this.attach(null);
     onToggle(parts.exclude, (isOn) => (this.#selector.excluding = isOn));
   }
 
   get draft() {
     const instruction = this.#parts.instruction.value.trim();
-    return { instruction, selection: this.#selector.selection, reference: this.#reference };
+    return { instruction, selection: this.#selector.selection, reference: this.#reference.media };
   }
 
   set draft({ instruction = "", selection = null, reference = null }) {
@@ -53,12 +52,7 @@ export class Composer {
   }
 
   attach(reference) {
-    const { referenceChip, referencePicture, referenceName } = this.#parts;
-    this.#reference = reference;
-    referenceChip.hidden = !reference;
-    if (!reference) return;
-    referencePicture.src = mediaAddress(reference, "thumbnail");
-    referenceName.textContent = reference.name;
+    this.#reference.show(reference);
   }
 
   clearSelection() {

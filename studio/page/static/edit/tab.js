@@ -1,88 +1,70 @@
-import { attempting } from "../bench.js";
-import { isOn, onToggle, parts } from "../dom.js";
+import { Bench } from "../bench/bench.js";
+import { listExamples } from "../bench/examples.js";
+import { isOn, onToggle } from "../dom.js";
 import { preciseSpan } from "../format.js";
 import { onHandover } from "../handover.js";
-import { onDroppedOrPasted, onPicked } from "../intake.js";
-import { Notice } from "../notice.js";
-import { ProgressBar } from "../progress.js";
+import { onPicked } from "../intake.js";
 import { job, request } from "../server.js";
 import { Boxes } from "../viewer/boxes.js";
 import { Viewer } from "../viewer/viewer.js";
 import { discard, ensureVisit, inVisit, upload } from "../visit.js";
 import { Composer } from "./composer.js";
-import { listExamples } from "./examples.js";
 import { History } from "./history.js";
 import { Report } from "./report.js";
-import { Settings } from "./settings.js";
 
-export function mount(root) {
-  const tab = new EditTab(parts(root));
-  onHandover(root, ({ editor }) => tab.use(editor));
+export function mount(panel) {
+  const tab = new EditTab(panel);
+  onHandover(panel, ({ editor }) => tab.use(editor));
 }
 
 /** Ties the tab's pieces together: opening a file, running an edit and moving through the history. */
-class EditTab {
-  #progress = new ProgressBar();
-  #notice = new Notice();
-  #attempt = attempting(this.#progress, this.#notice, {
-    onChange: () => this.#showControls(),
-    onExpired: () => this.#close(),
-  });
-  #onFailure = (failure) => this.#notice.show(failure);
-  #viewer = new Viewer({ onFailure: this.#onFailure });
+class EditTab extends Bench {
+  #viewer = new Viewer({ onFailure: this.onFailure });
   #boxes = new Boxes(this.#viewer);
   #references = []; // any step may still need its own, so they stay until another picture is opened
-  #parts;
   #composer;
   #history;
   #report;
-  #settings;
 
-  constructor(parts) {
-    this.#parts = parts;
+  constructor(panel) {
+    super(panel);
+    const { parts } = this;
     this.#composer = new Composer(parts, this.#viewer);
     this.#history = new History(parts.history, (index) => this.#goTo(index));
     this.#report = new Report(parts, (object) => this.#reveal(object));
-    this.#settings = new Settings(parts);
     parts.viewport.append(this.#viewer.element);
     this.#listen();
-    this.#showControls();
-    listExamples(parts.examples, "examples", (example) => this.#tryExample(example)).catch(this.#onFailure);
+    this.showControls();
+    listExamples(parts.examples, "examples", (example) => this.#tryExample(example)).catch(this.onFailure);
+  }
+
+  get isOpen() {
+    return this.#viewer.media !== null;
   }
 
   use(editor) {
-    this.#settings.choose(editor);
-    this.#notice.advise(`Edits now use ${editor}. Choose another editor under Settings.`);
+    this.settings.choose(editor);
+    this.notice.advise(`Edits now use ${editor}. Choose another editor under Settings.`);
   }
 
   #listen() {
-    const parts = this.#parts;
-    parts.choose.onclick = parts.open.onclick = () => parts.file.click();
-    parts.attach.onclick = () => parts.referenceFile.click();
-    onPicked(parts.file, (file) => this.#openFile(file));
-    onDroppedOrPasted(parts.tab, (file) => this.#openFile(file));
+    const { parts } = this;
     onPicked(parts.referenceFile, (file) => this.#attach(file));
-    parts.form.onsubmit = (event) => {
-      event.preventDefault();
-      if (this.#composer.isCorrection) this.#runAgain();
-      else this.#edit(this.#history.cursor, this.#composer.draft);
-    };
     parts.retry.onclick = () => this.#runAgain();
-    parts.home.onclick = () => this.#close();
     parts.undo.onclick = () => this.#goTo(this.#history.cursor - 1);
     parts.redo.onclick = () => this.#goTo(this.#history.cursor + 1);
-    onToggle(parts.showRegion, () => this.#showStep().catch(this.#onFailure));
+    onToggle(parts.showRegion, () => this.#showStep().catch(this.onFailure));
     onToggle(parts.showChosen, (isShown) => (this.#boxes.element.hidden = !isShown));
-    addEventListener("keydown", (event) => this.#onKey(event));
   }
 
-  #onKey(event) {
-    const { bench, undo, redo } = this.#parts;
-    if (bench.offsetParent === null || event.isComposing) return;
-    if (event.key === "Escape") {
-      if (this.#progress.isBusy) this.#progress.cancel();
-      else this.#composer.clearSelection();
-    }
+  submit() {
+    if (this.#composer.isCorrection) this.#runAgain();
+    else this.#edit(this.#history.cursor, this.#composer.draft);
+  }
+
+  onKey(event) {
+    const { undo, redo } = this.parts;
+    if (event.key === "Escape") this.#composer.clearSelection();
     const isTyping = event.target.matches("input:not([type=range])") && event.target.value !== "";
     if ((event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "z" && !isTyping) {
       event.preventDefault();
@@ -90,7 +72,7 @@ class EditTab {
     }
   }
 
-  #openFile(file) {
+  openFile(file) {
     return this.#open(file.name, (watch) => upload(file, watch));
   }
 
@@ -102,20 +84,20 @@ class EditTab {
   }
 
   #open(name, fetchMedia) {
-    return this.#attempt(`Opening ${name}`, async (watch) => {
-      if (!(await ensureVisit())) this.#forget();
+    return this.attempt(`Opening ${name}`, async (watch) => {
+      if (!(await ensureVisit())) this.forget();
       const media = await fetchMedia(watch);
       this.#references.splice(0).forEach(discard);
       this.#history.put(0, { media });
       this.#composer.draft = { instruction: this.#composer.draft.instruction };
       await this.#showStep({ frame: 0 });
       this.#composer.focus();
-      this.#parts.announcer.textContent = `Opened ${media.name}.`;
+      this.announce(`Opened ${media.name}.`);
     });
   }
 
   #attach(file) {
-    return this.#attempt(`Opening ${file.name}`, async (watch) => {
+    return this.attempt(`Opening ${file.name}`, async (watch) => {
       this.#references.push(await upload(file, watch));
       this.#composer.attach(this.#references.at(-1));
     });
@@ -129,12 +111,12 @@ class EditTab {
 
   /** Edits the step at `index`. The result takes the place of any that follow it. */
   async #edit(index, draft) {
-    if (this.#progress.isBusy) return;
+    if (this.progress.isBusy) return;
     const source = this.#history.steps[index].media;
     const typed = this.#composer.draft.instruction;
     this.#viewer.player.pause();
-    await this.#attempt("Starting", async ({ signal, onProgress }) => {
-      const body = { ...draft, ...this.#settings.read(), source: source.id, reference: draft.reference?.id };
+    await this.attempt("Starting", async ({ signal, onProgress }) => {
+      const body = { ...draft, ...this.settings.read(), source: source.id, reference: draft.reference?.id };
       const showProgress = (progress) => {
         onProgress(progress);
         if (progress.preview) this.#viewer.showEarly(progress.preview);
@@ -144,7 +126,7 @@ class EditTab {
       const { instruction } = this.#composer.draft;
       this.#composer.draft = instruction === typed ? {} : { instruction }; // what was typed meanwhile stays
       await this.#showStep({ frame: step.frame, wipe: step.wipe });
-      this.#parts.announcer.textContent = `Done in ${preciseSpan(step.seconds)}. ${step.understood.join(". ")}`;
+      this.announce(`Done in ${preciseSpan(step.seconds)}. ${step.understood.join(". ")}`);
     });
     this.#viewer.showEarly(null);
     this.#composer.focus();
@@ -158,32 +140,25 @@ class EditTab {
       this.#composer.draft = history.steps[index + 1]?.draft ?? {};
     }
     history.moveTo(index);
-    this.#notice.clear();
-    this.#showStep({ wipe: history.current.wipe }).catch(this.#onFailure);
+    this.notice.clear();
+    this.#showStep({ wipe: history.current.wipe }).catch(this.onFailure);
   }
 
   #reveal({ frame }) {
-    if (!isOn(this.#parts.showChosen)) this.#parts.showChosen.click();
+    if (!isOn(this.parts.showChosen)) this.parts.showChosen.click();
     this.#viewer.player.seek(frame);
   }
 
-  #close() {
-    this.#progress.cancel();
-    this.#notice.clear();
-    this.#forget();
-    this.#parts.choose.focus();
-  }
-
-  #forget() {
+  forget() {
     this.#viewer.clear();
     this.#history.truncate(0);
     this.#composer.draft = {};
-    this.#showControls();
+    this.showControls();
   }
 
   async #showStep({ frame = this.#viewer.player.frame, wipe } = {}) {
     const { current: step, previous: source } = this.#history;
-    const { showRegion, showChosen, views, fileName, fileFacts } = this.#parts;
+    const { showRegion, showChosen, views, fileName, fileFacts } = this.parts;
     const region = isOn(showRegion) ? step.region : null;
     await this.#viewer.show({ after: step.media, before: source?.media, region, frame, wipe });
     if (step !== this.#history.current) return;
@@ -195,18 +170,14 @@ class EditTab {
     this.#boxes.show(step.chosen ?? []);
     this.#report.show(step, source);
     this.#composer.follow(step);
-    this.#showControls();
+    this.showControls();
   }
 
-  #showControls() {
-    const parts = this.#parts;
+  showControls() {
+    const { parts } = this;
     const { steps, cursor } = this.#history;
-    const { isBusy } = this.#progress;
-    const isOpen = this.#viewer.media !== null;
-    parts.welcome.hidden = isOpen;
-    parts.bench.hidden = !isOpen;
-    const messages = isOpen ? parts.benchMessages : parts.welcomeMessages;
-    if (!messages.hasChildNodes()) messages.append(this.#progress.element, this.#notice.element);
+    const { isBusy } = this.progress;
+    super.showControls();
     parts.historyCard.hidden = steps.length < 2;
     parts.undo.disabled = isBusy || cursor < 1;
     parts.redo.disabled = isBusy || cursor === steps.length - 1;

@@ -1,7 +1,6 @@
 import { element } from "../dom.js";
+import { capitalised } from "../format.js";
 import { labelKeys } from "./keys.js";
-
-export const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
 
 /** Wires the Accept and Reject buttons, and adds one for each reason. */
 export function offerVerdicts({ accept, reject, reasons: row }, reasons, onVerdict) {

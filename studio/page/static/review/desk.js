@@ -1,5 +1,5 @@
 import { element, isOn, onToggle, parts, setText } from "../dom.js";
-import { counted, number } from "../format.js";
+import { counted, number, percent } from "../format.js";
 import { Notice } from "../notice.js";
 import { me } from "../user.js";
 import { offerVerdicts, outcome } from "./choices.js";
@@ -224,7 +224,7 @@ export class Desk {
 
 function score({ label, value, about, isOpinion }) {
   const name = element("abbr", { title: about }, isOpinion ? `Judge: ${label.toLowerCase()}` : label);
-  const shown = isOpinion ? `${Math.round(100 * value)}%` : value.toFixed(Math.abs(value) < 10 ? 3 : 1);
+  const shown = isOpinion ? percent(value) : value.toFixed(Math.abs(value) < 10 ? 3 : 1);
   return element("div", {}, element("dt", {}, name), element("dd", {}, shown));
 }
 

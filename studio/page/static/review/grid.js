@@ -1,9 +1,9 @@
-import { element, parts, setText } from "../dom.js";
-import { counted, number } from "../format.js";
+import { pairCard } from "../cards.js";
+import { element, keepInStep, parts, setText } from "../dom.js";
+import { capitalised, counted, number } from "../format.js";
 import { address, request } from "../server.js";
-import { keepInStep, pairCard } from "../synthesize/cards.js";
 import { me } from "../user.js";
-import { capitalised, offerVerdicts } from "./choices.js";
+import { offerVerdicts } from "./choices.js";
 import { fetchCards } from "./lines.js";
 import { mediaPath } from "./reel.js";
 

@@ -1,9 +1,9 @@
 // Krippendorff's alpha, each annotator against the others, and the pairs to settle.
 
 import { element } from "../dom.js";
-import { counted, number } from "../format.js";
+import { counted, number, percent, withMinus } from "../format.js";
 import { address } from "../server.js";
-import { Card, note, percent, table } from "./insights-card.js";
+import { Card, note, table } from "./insights-card.js";
 import { mediaPath } from "./reel.js";
 
 const MOST_VOTES = 25;
@@ -16,7 +16,7 @@ const MARKUP = `
   <div class="people" data-part="people"></div>
   <div class="step" data-part="unsettled"></div>`;
 
-const figure = (value) => value.toFixed(2).replace("-", "−");
+const figure = (value) => withMinus(value.toFixed(2));
 
 export class AgreementCard extends Card {
   #onSettle;

@@ -2,7 +2,6 @@
 
 import { element, parts } from "../dom.js";
 
-export const percent = (share) => `${Math.round(100 * share)}%`;
 export const note = (text) => element("p", { className: "subdued" }, text);
 
 /** A card draws what its `load()` resolves to, unless a later load has begun. */

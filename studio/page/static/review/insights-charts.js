@@ -1,8 +1,8 @@
 // The share of pairs that people accept, by kind and by score, each with its 95% interval.
 
 import { element } from "../dom.js";
-import { counted, number } from "../format.js";
-import { Card, note, percent, table } from "./insights-card.js";
+import { counted, number, percent, withMinus } from "../format.js";
+import { Card, note, table } from "./insights-card.js";
 
 const MARKUP = `
   <header>
@@ -14,7 +14,7 @@ const MARKUP = `
     <div><h3>By score</h3><div class="by-score" data-part="scores"></div></div>
   </div>`;
 
-const figure = (score) => String(Number(score.toPrecision(3))).replace("-", "−");
+const figure = (score) => withMinus(String(Number(score.toPrecision(3))));
 
 export class AcceptanceCard extends Card {
   constructor(desk) {

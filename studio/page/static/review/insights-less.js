@@ -1,9 +1,9 @@
 // Less to review: scoring, the least certain first, deciding the confident pairs, and taking that back.
 
 import { JobList, isActive } from "../background.js";
-import { element } from "../dom.js";
-import { counted, number } from "../format.js";
-import { Card, note, percent } from "./insights-card.js";
+import { element, press } from "../dom.js";
+import { counted, moment, number, percent } from "../format.js";
+import { Card, note } from "./insights-card.js";
 
 const AIMS = [0.8, 0.9, 0.95, 0.99];
 const MARKUP = `
@@ -53,7 +53,7 @@ export class LessCard extends Card {
   }
 
   load() {
-    for (const choice of this.parts.aims.children) choice.ariaPressed = Number(choice.value) === this.#aim;
+    press(this.parts.aims, this.#aim);
     return Promise.all([this.desk.ask(`insights/outlook?aim=${this.#aim}`), this.desk.ask("insights/batches")]);
   }
 
@@ -118,8 +118,7 @@ export class LessCard extends Card {
   }
 
   #batch({ token, at, decision, pairs }) {
-    const when = new Date(1000 * at).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
-    const what = words(`${counted(pairs, "pair")} ${decision}ed automatically`, when);
+    const what = words(`${counted(pairs, "pair")} ${decision}ed automatically`, moment(at));
     return element("li", { className: "row" }, what, this.#starter("Take back", "", "taking-back", { token }));
   }
 }

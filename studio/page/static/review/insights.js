@@ -23,11 +23,10 @@ export class Insights {
   #dataset;
 
   constructor({ onSettle, onChange }) {
-    const sheet = element("link", { rel: "stylesheet", href: new URL("insights.css", import.meta.url) });
     const log = element("section", { className: "card row log", innerHTML: LOG });
     const desk = {
       ask: (path, options) => request(`review/datasets/${this.#dataset.id}/${path}`, options),
-      attempt: (work) => this.#attempt(work),
+      attempt: (work) => this.#notice.attempt(work),
       dataset: () => this.#dataset,
       changed: () => {
         onChange();
@@ -38,7 +37,6 @@ export class Insights {
     this.#cards = [new LessCard(desk), new AgreementCard(desk, onSettle), new AcceptanceCard(desk)];
     const cards = this.#cards.map((card) => card.element);
     this.element = element("div", { className: "insight-cards" }, this.#notice.element, ...cards, log);
-    document.head.append(sheet);
   }
 
   show(dataset) {
@@ -47,15 +45,6 @@ export class Insights {
     for (const [form, link] of Object.entries(this.#links)) {
       link.href = address(`review/datasets/${dataset.id}/insights/log.${form}`);
     }
-    for (const card of this.#cards) this.#attempt(() => card.refresh(isAnother));
-  }
-
-  async #attempt(work) {
-    this.#notice.clear();
-    try {
-      await work();
-    } catch (failure) {
-      this.#notice.show(failure);
-    }
+    for (const card of this.#cards) this.#notice.attempt(() => card.refresh(isAnother));
   }
 }

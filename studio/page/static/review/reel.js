@@ -1,5 +1,5 @@
 import { element } from "../dom.js";
-import { Failure, address, request, requestBlob } from "../server.js";
+import { address, fault, request, requestBlob } from "../server.js";
 import { middleOf } from "../viewer/layer.js";
 
 // Where each part lies on a clip's sheet.
@@ -14,7 +14,7 @@ export const mediaPath = (dataset, { id, digest }, part) =>
  * A pair's pictures, fetched and decoded before their turn. A clip shows its first frame until its sheet has come.
  * It is also the one layer of a `Player`, and fires "frame" when there is something new to draw.
  */
-export class Reel extends EventTarget {
+class Reel extends EventTarget {
   video = null;
   prepared = 0;
   media = null;
@@ -62,7 +62,7 @@ export class Reel extends EventTarget {
       await new Promise((resolve, reject) => {
         video.onloadedmetadata = () => (video.currentTime = middleOf(this.media, this.#wanted));
         video.onseeked = resolve;
-        video.onerror = () => reject(new Failure({ kind: "fault", message: "This clip cannot be played." }));
+        video.onerror = () => reject(fault("This clip cannot be played."));
         video.src = address(this.#path("sheet"));
         signal.addEventListener("abort", () => {
           video.removeAttribute("src");

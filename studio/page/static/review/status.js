@@ -1,5 +1,6 @@
 import { parts, setText } from "../dom.js";
 import { number, span } from "../format.js";
+import { fill } from "../progress.js";
 
 const PACED_OVER = 30; // verdicts
 const BREAK_SECONDS = 120; // a pair that took longer was a pause, and no measure of pace
@@ -26,8 +27,7 @@ export class Status {
     const fraction = 1 - lacking / (pairs * votes);
     const each = this.#seconds.reduce((sum, seconds) => sum + seconds, 0) / this.#seconds.length;
     const left = waiting && votes === 1 ? ` · ${span(each * waiting)} to go` : "";
-    bar.style.setProperty("--fraction", fraction);
-    bar.ariaValueNow = Math.floor(100 * fraction);
+    fill(bar, fraction);
     setText(done, `${number(pairs - waiting)} of ${number(pairs)} decided`);
     setText(yours, `You: ${number(own.accept ?? 0)} accepted, ${number(own.reject ?? 0)} rejected`);
     setText(pace, this.#seconds.length < 3 ? "" : `${number(Math.round(60 / each))} a minute${left}`);

@@ -1,10 +1,9 @@
-import { JobList } from "../background.js";
-import { icon, setText } from "../dom.js";
+import { JobList, isActive } from "../background.js";
+import { icon, keepInStep, setText } from "../dom.js";
 import { counted } from "../format.js";
 import { Notice } from "../notice.js";
-import { Failure, request } from "../server.js";
-import { remember } from "../shell.js";
-import { keepInStep } from "../synthesize/cards.js";
+import { recall, remember } from "../place.js";
+import { mistake, request } from "../server.js";
 import { me } from "../user.js";
 import { outcome } from "./choices.js";
 import { Desk } from "./desk.js";
@@ -25,9 +24,7 @@ export async function mount(panel) {
 class ReviewTab {
   #notice = new Notice();
   #onFailure = (failure) => this.#notice.show(failure);
-  #outbox = new Outbox(({ message }) => {
-    this.#onFailure(new Failure({ kind: "mistake", message: `A verdict was not saved. ${message}` }));
-  });
+  #outbox = new Outbox(({ message }) => this.#onFailure(mistake(`A verdict was not saved. ${message}`)));
   #history = []; // of this page and dataset. Beyond it, undo asks the server.
   #undoing = Promise.resolve();
   #datasets = [];
@@ -94,8 +91,7 @@ class ReviewTab {
   async findDatasets() {
     clearTimeout(this.#emptyPoll);
     const datasets = (this.#datasets = await request("review/datasets"));
-    const wanted = new URL(location).searchParams.get("dataset");
-    const named = datasets.find(({ name }) => name === wanted);
+    const named = datasets.find(({ name }) => name === recall("dataset"));
     const chosen = named ?? datasets.find(({ waiting }) => waiting) ?? datasets[0];
     const list = this.#find("datasets");
     keepInStep(list, datasets, ({ id, mark }) => `${id}/${mark}`, ({ name }) => new Option(name));
@@ -108,7 +104,7 @@ class ReviewTab {
 
   #awaitPairs() {
     if (me.isAdmin && !this.#jobs) {
-      const onChange = (jobs) => (this.#find("starter").disabled = jobs.some((job) => job.progress));
+      const onChange = (jobs) => (this.#find("starter").disabled = jobs.some(isActive));
       this.#jobs = new JobList("review", { onChange });
       this.#find("empty").append(this.#jobs.element);
     }

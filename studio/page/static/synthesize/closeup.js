@@ -1,3 +1,4 @@
+import { STILLNESS } from "../device.js";
 import { Dialog } from "../dialog.js";
 import { element, isOn, onToggle } from "../dom.js";
 import { Viewer } from "../viewer/viewer.js";
@@ -58,7 +59,7 @@ export class Closeup {
       await this.#draw({ wipe });
       if (signal.aborted) return;
       this.#viewer.element.hidden = false;
-      if (pair.frames > 1 && !matchMedia("(prefers-reduced-motion: reduce)").matches) this.#viewer.player.play();
+      if (pair.frames > 1 && !STILLNESS.matches) this.#viewer.player.play();
     } catch (failure) {
       if (signal.aborted) return;
       this.#viewer.element.hidden = true;

@@ -1,15 +1,14 @@
+import { pairCard, pairFacts } from "../cards.js";
 import { confirmDeletion } from "../dialog.js";
-import { element, parts, setText } from "../dom.js";
-import { counted, weight } from "../format.js";
+import { element, keepInStep, parts, setText } from "../dom.js";
+import { counted, number, weight } from "../format.js";
+import { offerPicks } from "../intake.js";
 import { address, request } from "../server.js";
 import { onBatchPicked } from "../uploads.js";
 import { inVisit } from "../visit.js";
-import { keepInStep, pairCard, pairFacts } from "./cards.js";
 
 const PAGE = 24;
 const MOST_KINDS = 24; // an imported dataset may have a kind of its own for every pair
-
-const number = (count) => count.toLocaleString("en");
 
 function sides(dataset, { id, hasTarget, frames }) {
   const side = (name) => address(`synthesize/datasets/${dataset.id}/pairs/${id}/${name}`);
@@ -37,9 +36,7 @@ export class Datasets {
     this.#names = names;
     this.#onFailure = onFailure;
     const { files, folder, begin, back, share, remove, more } = (this.#parts = parts(section));
-    for (const button of section.querySelectorAll("[data-pick]")) {
-      button.onclick = () => this.#parts[button.dataset.pick].click();
-    }
+    offerPicks(section, this.#parts);
     for (const input of [files, folder]) onBatchPicked(input, onBatch);
     this.#parts.filter.append(funnel.element);
     begin.onclick = onBegin;

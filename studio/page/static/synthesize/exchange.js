@@ -1,5 +1,5 @@
 import { Dialog } from "../dialog.js";
-import { counted, weight } from "../format.js";
+import { counted, number, weight } from "../format.js";
 import { bytesOf } from "../uploads.js";
 
 export class Importing {
@@ -34,11 +34,11 @@ export class Exporting {
 
   open({ name, pairs, stills, clips, statuses }) {
     const { title, which, layout } = this.#dialog.parts;
-    const accepted = new Option(`Accepted in review (${statuses.accepted.toLocaleString("en")})`, "accepted");
+    const accepted = new Option(`Accepted in review (${number(statuses.accepted)})`, "accepted");
     const all = statuses.rejected ? "All, even the rejected" : "All, reviewed or not";
     accepted.disabled = !statuses.accepted;
     title.textContent = `Export ${name}`;
-    which.replaceChildren(accepted, new Option(`${all} (${pairs.toLocaleString("en")})`, "all"));
+    which.replaceChildren(accepted, new Option(`${all} (${number(pairs)})`, "all"));
     which.value = statuses.accepted ? "accepted" : "all";
     const fitting = this.#layouts.filter((one) => (stills && one.stills) || (clips && one.clips));
     const mixed = stills && clips ? [new Option("imagefolder and videofolder", "")] : [];

@@ -1,16 +1,13 @@
-import { element, parts, setText } from "../dom.js";
-import { counted } from "../format.js";
-import { keepInStep } from "./cards.js";
+import { element, keepInStep, parts, setText } from "../dom.js";
+import { counted, number } from "../format.js";
 
-const number = (count) => count.toLocaleString("en");
 const sum = (counts) => counts.reduce((total, count) => total + count, 0);
-const plain = (value) => String(value);
-const percent = (share) => `${Number((100 * share).toPrecision(3))}%`;
+const finePercent = (share) => `${Number((100 * share).toPrecision(3))}%`;
 
 const STAGES = {
-  ms_ssim: { passed: "Alike enough", score: "MS-SSIM of source and target", text: plain },
-  changed: { passed: "Something changed", score: "Share of the picture that changed", text: percent },
-  judge: { passed: "Passed the judge", score: "The judge’s score", text: plain },
+  ms_ssim: { passed: "Alike enough", score: "MS-SSIM of source and target", text: String },
+  changed: { passed: "Something changed", score: "Share of the picture that changed", text: finePercent },
+  judge: { passed: "Passed the judge", score: "The judge’s score", text: String },
 };
 
 /** How many generated pairs pass each stage of the filter, and one stage's scores under a movable threshold. */
@@ -72,7 +69,8 @@ export class Funnel {
       setText(node.querySelector("small"), notes.filter(Boolean).join(" · "));
       setText(node.lastChild, number(left));
     });
-    const theirs = overruled ? `People have let ${number(overruled)} back in.` : "A person’s verdict outranks the filter.";
+    const usual = "A person’s verdict outranks the filter.";
+    const theirs = overruled ? `People have let ${number(overruled)} back in.` : usual;
     setText(this.#parts.overruled, `Rejected pairs stay in the dataset. ${theirs}`);
   }
 

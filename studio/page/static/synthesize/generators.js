@@ -1,5 +1,6 @@
 import { element, parts, setText } from "../dom.js";
-import { Failure, request } from "../server.js";
+import { offerPicks } from "../intake.js";
+import { refusal, request } from "../server.js";
 import { onBatchPicked } from "../uploads.js";
 
 const PHOTO_EXAMPLES = ["a brown dog running on a beach", "a woman reading in a café", "a red tram crossing a bridge"];
@@ -21,9 +22,7 @@ export class Generators {
     this.element = section;
     this.#hooks = hooks;
     const { captions, list, folder, weights, example, forgetMedia, forgetUpscaler } = (this.#parts = parts(section));
-    for (const button of section.querySelectorAll("[data-pick]")) {
-      button.onclick = () => this.#parts[button.dataset.pick].click();
-    }
+    offerPicks(section, this.#parts);
     const hold = (keep) => (batch) => {
       keep(batch);
       this.#showFiles();
@@ -59,7 +58,7 @@ export class Generators {
     this.#media = isList ? [] : batch;
     if (!isList && this.chosen.isDrawn) {
       const message = "The compact generator cannot draw what photos show. Choose another generator for these.";
-      this.#hooks.onFailure(new Failure({ kind: "refusal", message }));
+      this.#hooks.onFailure(refusal(message));
     }
     this.#showFiles();
   }
@@ -73,7 +72,7 @@ export class Generators {
       return null;
     }
     if (!this.chosen.isHere) {
-      throw new Failure({ kind: "refusal", message: `Download ${this.chosen.name} first, or choose compact.` });
+      throw refusal(`Download ${this.chosen.name} first, or choose compact.`);
     }
     const typed = captions.value.trim() ? [{ name: "captions.txt", file: new Blob([captions.value]) }] : [];
     const subjects = this.#usesMedia ? within("media", this.#media) : typed;
@@ -108,7 +107,8 @@ export class Generators {
     if (this.chosen) this.#typed[this.chosen.isDrawn] = captions.value;
     this.chosen = row;
     captions.value = this.#typed[row.isDrawn] ?? "";
-    captions.placeholder = `One on each line. Left empty: ${row.isDrawn ? "random scenes" : "your materials’ captions"}.`;
+    const otherwise = row.isDrawn ? "random scenes" : "your materials’ captions";
+    captions.placeholder = `One on each line. Left empty: ${otherwise}.`;
     layers.placeholder = row.layers;
     pickFolder.hidden = row.isDrawn;
     const command = element("code", {}, `dreamve download ${row.name}`);

@@ -1,6 +1,5 @@
-import { element, parts, setText } from "../dom.js";
+import { element, keepInStep, parts, setText } from "../dom.js";
 import { Notice } from "../notice.js";
-import { keepInStep } from "./cards.js";
 
 const USUAL_COUNTS = { stills: 100, clips: 10 };
 

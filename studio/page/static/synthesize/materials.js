@@ -1,9 +1,10 @@
+import { clipBadge } from "../cards.js";
 import { confirmDeletion } from "../dialog.js";
-import { element, parts, setText } from "../dom.js";
-import { counted } from "../format.js";
+import { element, keepInStep, parts, setText } from "../dom.js";
+import { counted, number } from "../format.js";
+import { offerPicks } from "../intake.js";
 import { address, request } from "../server.js";
 import { onBatchPicked } from "../uploads.js";
-import { clipBadge, keepInStep } from "./cards.js";
 import { Inspector } from "./inspector.js";
 
 const PAGE = 60;
@@ -36,7 +37,7 @@ export class Materials {
         button.onclick = () => listener(button.dataset[attribute]);
       }
     };
-    each("pick", (input) => this.#parts[input].click());
+    offerPicks(section, this.#parts);
     each("starter", onStarter);
     each("shelf", (shelf) => this.#turnTo(shelf));
     for (const input of [files, folder]) onBatchPicked(input, onBatch);
@@ -89,7 +90,7 @@ export class Materials {
     empty.hidden = !stock.hidden;
     for (const button of this.element.querySelectorAll("[data-shelf]")) {
       button.ariaPressed = button.dataset.shelf === shelf;
-      setText(this.#parts[button.dataset.shelf], counts[button.dataset.shelf].toLocaleString("en"));
+      setText(this.#parts[button.dataset.shelf], number(counts[button.dataset.shelf]));
     }
     this.#items = items;
     tiles.dataset.holds = shelf;

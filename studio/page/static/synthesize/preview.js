@@ -1,10 +1,10 @@
+import { pairCard, pairFacts } from "../cards.js";
 import { element, parts, setText } from "../dom.js";
 import { counted } from "../format.js";
 import { Notice } from "../notice.js";
 import { ProgressBar } from "../progress.js";
 import { job } from "../server.js";
 import { ensureVisit, inVisit } from "../visit.js";
-import { pairCard, pairFacts } from "./cards.js";
 
 /** A few of the pairs that the form would make. Nothing is stored. */
 export class Preview {

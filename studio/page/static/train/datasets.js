@@ -1,6 +1,5 @@
 import { element, setText } from "../dom.js";
-import { counted } from "../format.js";
-import { number } from "./shared.js";
+import { counted, number } from "../format.js";
 
 /** Any number of datasets for a recipe or, where its stages name several, one dataset for each name. */
 export class DatasetChoice {

@@ -1,8 +1,8 @@
-import { element, parts, setText } from "../dom.js";
-import { counted } from "../format.js";
+import { element, keepInStep, parts, setText } from "../dom.js";
+import { counted, number } from "../format.js";
 import { handOver } from "../handover.js";
-import { keepInStep } from "../synthesize/cards.js";
-import { fill, fractionOf, number, showState, stepOf } from "./shared.js";
+import { fill } from "../progress.js";
+import { fractionOf, showState, stepOf } from "./shared.js";
 
 const ROW = `
   <button class="tile">

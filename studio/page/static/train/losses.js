@@ -1,10 +1,9 @@
 // A run's losses over its steps. The legend gives the latest values, or those under the pointer.
 
-import { axis, grid, line, shape, text } from "../chart.js";
-import { colourOf } from "../compare/controls.js";
+import { axis, colourOf, grid, line, shape, text } from "../chart.js";
 import { element, setText } from "../dom.js";
-import { clamp } from "../format.js";
-import { isActive, number } from "./shared.js";
+import { clamp, number } from "../format.js";
+import { isActive } from "./shared.js";
 
 const HEIGHT = 260;
 const EDGE = { left: 48, right: 26, top: 8, bottom: 24 };
@@ -99,7 +98,7 @@ export class Losses {
     setText(pointedStep, `Step ${number(steps[at])}`);
     legend.replaceChildren(
       ...lines.map(({ name, values }, index) => {
-        const dot = element("i", { style: `background: ${colourOf(index + 1)}` });
+        const dot = element("i", { className: "dot", style: `background: ${colourOf(index + 1)}` });
         return element("li", {}, dot, name, element("b", {}, values[at].toPrecision(3)));
       }),
     );

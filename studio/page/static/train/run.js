@@ -1,10 +1,12 @@
+import { logOf } from "../background.js";
 import { Dialog, confirmDeletion } from "../dialog.js";
 import { element, parts, setText } from "../dom.js";
-import { counted, preciseSpan, span } from "../format.js";
+import { counted, number, percent, preciseSpan, span } from "../format.js";
 import { handOver } from "../handover.js";
+import { fill } from "../progress.js";
 import { request } from "../server.js";
 import { Losses } from "./losses.js";
-import { fill, filled, fractionOf, isActive, number, pathOf, range, redraw, showState, stepOf } from "./shared.js";
+import { filled, fractionOf, isActive, pathOf, range, redraw, showState, stepOf } from "./shared.js";
 import { Validation } from "./validation.js";
 
 const post = (run, verb, body) => request(`${pathOf(run.name)}/${verb}`, { method: "POST", body });
@@ -76,7 +78,7 @@ export class RunView {
     const { state, activity, figures, bar, failure } = this.#parts;
     const { curves, step, steps } = run;
     const isStopping = run.state === "stopping";
-    const share = run.activity?.fraction ? `, ${Math.round(run.activity.fraction * 100)}%` : "";
+    const share = run.activity?.fraction ? `, ${percent(run.activity.fraction)}` : "";
     showState(state, run);
     setText(activity, isStopping ? "It saves first." : run.activity ? run.activity.stage + share : "");
     setText(failure, run.failure);
@@ -85,7 +87,7 @@ export class RunView {
     if (curves) {
       const { pace, seconds } = curves;
       known.push(["Pace", pace < 1 ? `${(1 / pace).toFixed(1)} steps/s` : `${preciseSpan(pace)} a step`]);
-      if (run.state === "training") known.push(["Time left", span(pace * (steps - step))]);
+      if (run.state === "training") known.push(["Time left", span(run.secondsLeft ?? pace * (steps - step))]);
       else known.push(["Trained for", span(seconds)]);
     }
     redraw(figures, known, term);
@@ -105,9 +107,7 @@ export class RunView {
 
   async #showLog() {
     const { logFold, log } = this.#parts;
-    if (!logFold.open || !this.#run?.job) return;
-    const lines = await request(`jobs/${this.#run.job}/log`).catch((failure) => [failure.message]);
-    setText(log, lines.join("\n") || "Nothing yet.");
+    if (logFold.open && this.#run?.job) setText(log, await logOf(this.#run.job));
   }
 
   #change(run) {

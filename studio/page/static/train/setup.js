@@ -3,10 +3,11 @@ import { element, parts, setText } from "../dom.js";
 import { weight } from "../format.js";
 import { handOver } from "../handover.js";
 import { Notice } from "../notice.js";
+import { remember } from "../place.js";
+import { fill } from "../progress.js";
 import { request } from "../server.js";
-import { remember } from "../shell.js";
 import { DatasetChoice } from "./datasets.js";
-import { fill, filled, range, redraw } from "./shared.js";
+import { filled, range, redraw } from "./shared.js";
 
 const NUMBERS = ["steps", "batch", "micro_batch", "rate", "seed"];
 

@@ -1,24 +1,17 @@
 // Small things that the tab's views share.
 
 import { setText } from "../dom.js";
+import { capitalised, number } from "../format.js";
 
 export const pathOf = (name) => `train/runs/${encodeURIComponent(name)}`;
 
 export const isActive = ({ state }) => ["waiting", "starting", "training", "stopping"].includes(state);
 
-export const number = (value) => value.toLocaleString("en");
-
 export const stepOf = ({ step, steps }) => `${number(step)} of ${number(steps)}`;
 
 export function showState(badge, { state }) {
   badge.dataset.state = state;
-  setText(badge, state[0].toUpperCase() + state.slice(1));
-}
-
-/** A bar without a fraction sweeps. */
-export function fill(bar, fraction) {
-  bar.ariaValueNow = fraction === null ? null : Math.round(Math.min(fraction, 1) * 100);
-  bar.style.setProperty("--fraction", Math.min(fraction, 1));
+  setText(badge, capitalised(state));
 }
 
 export const fractionOf = (run) => (isActive(run) && !run.step ? null : run.step / (run.steps || 1));

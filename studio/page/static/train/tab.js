@@ -1,4 +1,5 @@
 import { Notice } from "../notice.js";
+import { recall, remember } from "../place.js";
 import { request } from "../server.js";
 import { RunList } from "./list.js";
 import { RunView } from "./run.js";
@@ -38,17 +39,13 @@ class TrainTab {
     this.#view = new RunView(this.#find(".run"), this.#find("dialog"), { attempt, onBack: () => onOpen(null) });
     panel.addEventListener("shown", () => this.#look());
     document.addEventListener("visibilitychange", () => this.#look());
-    onOpen(new URL(location).searchParams.get("run"));
+    onOpen(recall("run"));
   }
 
   #find = (selector) => this.#panel.querySelector(selector);
 
-  /** The address keeps the run, so that it can be reloaded or bookmarked. */
   #open(name) {
-    const here = new URL(location);
-    if (name) here.searchParams.set("run", name);
-    else here.searchParams.delete("run");
-    history.replaceState(null, "", here);
+    remember("run", name);
     this.#name = name;
     this.#notice.clear();
     return this.#look();

@@ -1,6 +1,7 @@
 import { element, setText } from "../dom.js";
+import { number } from "../format.js";
 import { address, request } from "../server.js";
-import { number, pathOf } from "./shared.js";
+import { pathOf } from "./shared.js";
 
 /** The same examples at any validated step. It follows the latest step, unless the slider has been moved back. */
 export class Validation {

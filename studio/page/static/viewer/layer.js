@@ -1,8 +1,8 @@
 import { element } from "../dom.js";
-import { Failure, job } from "../server.js";
+import { fault, job } from "../server.js";
 import { mediaAddress, mediaPath } from "../visit.js";
 
-const unshowable = (media) => new Failure({ kind: "fault", message: `Cannot show ${media.name} here.` });
+const unshowable = (media) => fault(`Cannot show ${media.name} here.`);
 
 /** A frame's time, clear of both neighbours whichever way the player rounds. */
 export const middleOf = ({ times, duration }, index) => (times[index] + (times[index + 1] ?? duration)) / 2;

@@ -1,9 +1,9 @@
+import { ARROWS } from "../device.js";
 import { element } from "../dom.js";
 import { clamp } from "../format.js";
 
 const DRAG_FROM_PIXELS = 8;
 const HIT_PIXELS = 12;
-const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const KEY_STEP = 0.025; // of the longer side
 const HELP =
   "Picture. To select an object, move with the arrow keys and press Enter. Shift and Enter excludes; Escape clears.";

@@ -1,9 +1,9 @@
+import { ARROWS } from "../device.js";
 import { clamp } from "../format.js";
 
 const STEPS = [1, 3, 8];
 const MOST = 16;
 const DRAG_PIXELS = 4;
-const ARROWS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 
 /**
  * One zoom for all of `frames`. Offsets are shares of a frame, which the style sheet reads from `root`.
@@ -26,7 +26,7 @@ export function linkZoom(root, frames, { onZoom = () => {}, takesWheel = false }
   /** Whether the key was an arrow with something to move. */
   function pan(key) {
     if (!(key in ARROWS) || scale === 1) return false;
-    place(scale, x + ARROWS[key][0] / 4, y + ARROWS[key][1] / 4);
+    place(scale, x - ARROWS[key][0] / 4, y - ARROWS[key][1] / 4);
     return true;
   }
 

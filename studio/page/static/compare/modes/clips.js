@@ -1,6 +1,7 @@
 import { Stencil } from "../../animate/stencil.js";
+import { colourOf } from "../../chart.js";
 import { element } from "../../dom.js";
-import { colourOf, figure, menu, modelsNote, note } from "../controls.js";
+import { figure, menu, modelsNote, note } from "../controls.js";
 import { Pages } from "../pages.js";
 import { Strip } from "../strip.js";
 import { CURVES, Curve, rangeOf } from "./curve.js";

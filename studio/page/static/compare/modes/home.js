@@ -1,11 +1,10 @@
-import { element } from "../../dom.js";
 import { counted } from "../../format.js";
 import { address, request } from "../../server.js";
 import { Home } from "../home.js";
 import { Setup } from "./setup.js";
 import { studyView } from "./view.js";
 
-const SAMPLE = ["circle", "triangle", "square"];
+const SAMPLE = ["circle", "triangle", "square"].map((name) => `animate/examples/${name}`);
 const EXAMPLE_PROMPTS = 5; // the fewest that give intervals
 
 const fileAddress = (id, file) => address(`modes/comparisons/${id}/files/${file}`);
@@ -17,12 +16,7 @@ export class Modes extends Home {
   constructor(section) {
     super(section, "modes", "study");
     this.setup = new Setup(this.parts, (task) => this.start(task));
-    const thumbnail = (name) => element("img", { src: address(`animate/examples/${name}/thumbnail`), alt: "" });
-    this.parts.sample.append(...SAMPLE.map((name) => element("li", {}, thumbnail(name))));
-    for (const button of section.querySelectorAll("[data-example]")) {
-      const example = { origin: "drawn", label: "Example", limit: EXAMPLE_PROMPTS };
-      button.onclick = () => this.attempt(() => this.start({ ...example, modes: this.setup.usualModes }));
-    }
+    this.offerExample(SAMPLE, () => ({ origin: "drawn", limit: EXAMPLE_PROMPTS, modes: this.setup.usualModes }));
   }
 
   tile({ id, cover, methods, count }) {

@@ -1,7 +1,7 @@
 import { element } from "../dom.js";
 import { Notice } from "../notice.js";
 import { ProgressBar } from "../progress.js";
-import { Failure, job, request } from "../server.js";
+import { job, mistake, request } from "../server.js";
 import { ensureVisit, inVisit } from "../visit.js";
 
 /** The folded-away choice of editor and seed, and the download of an editor that is not here yet. */
@@ -27,7 +27,7 @@ export class Settings {
     const editor = this.#chosen;
     const refuse = (message) => {
       settings.open = true;
-      throw new Failure({ kind: "mistake", message });
+      throw mistake(message);
     };
     if (!seed.validity.valid) refuse(`The seed must be a whole number from 0 to ${seed.max}.`);
     if (editor?.ready === false) {

@@ -1,4 +1,6 @@
-import { element, icon } from "../dom.js";
+// The cards of cards.css.
+
+import { element, icon } from "./dom.js";
 
 export const clipBadge = ({ frames }) =>
   frames > 1 ? [element("span", { className: "badge" }, icon("play"), "Clip")] : [];
@@ -18,21 +20,3 @@ export function pairCard({ source, target, frames, title, facts, onOpen }) {
 
 export const pairFacts = ({ kind, size, status, reason }) =>
   [kind, size.join(" × "), status !== "pending" && status, reason].filter(Boolean).join(" · ");
-
-/** Makes `list` hold `items`, keeping the elements that it has for them, and with those the focus. */
-export function keepInStep(list, items, keyOf, build) {
-  const known = new Map([...list.children].map((node) => [node.dataset.key, node]));
-  const nodes = items.map((item) => {
-    const key = String(keyOf(item));
-    const node = known.get(key) ?? build(item);
-    known.delete(key);
-    node.dataset.key = key;
-    return node;
-  });
-  for (const node of known.values()) node.remove();
-  nodes.forEach((node, index) => list.children[index] === node || list.insertBefore(node, list.children[index]));
-  for (const picture of list.querySelectorAll("img")) {
-    if (picture.complete && !picture.naturalWidth) picture.src += ""; // it failed, as during a restart
-  }
-  return nodes;
-}
