@@ -15,7 +15,7 @@ from engine.animation.attention import compact_attention
 from engine.animation.support import from_attention, from_difference
 from engine.diffusion.checkpoint import load_checkpoint
 from engine.editors.dreamve.editor import SHIPPED
-from engine.editors.dreamve.prompt import prompt_for
+from engine.editors.dreamve.prompt import prompts_for
 from engine.errors import Refusal
 from engine.geometry import mask_iou
 from engine.language.steps import Kind
@@ -46,7 +46,7 @@ def main() -> None:
         pair = collages.pair(options.seed, index, size=SIZE)
         picture, truth = pair.source.first(), pair.mask.first()
         try:
-            prompt = prompt_for(understand(pair.instruction)[0], card, "dreamve")
+            prompt, *_ = prompts_for(understand(pair.instruction)[0], card, "dreamve")
         except Refusal:
             beyond += 1
             continue

@@ -15,7 +15,7 @@ from engine.editors.dreamve.editor import DreamVE
 from engine.editors.pinning import checked_name
 from engine.editors.published.table import PUBLISHED
 from engine.editors.registry import find_editor, run_editor
-from engine.errors import Beyond, UserError
+from engine.errors import Beyond, Remedy, UserError
 from engine.language.steps import Kind
 from engine.material import MaterialSource
 from engine.media import Frame, Media, flatten
@@ -58,11 +58,12 @@ def _candidates(editor: str, request: Request, phrases: Phrases, is_plain: bool)
     rows = (PUBLISHED[name] for name in auto.PREFERENCES[Kind.OTHER])
     if ready := [row.name for row in rows if not row.clips and pipelines.local_folder(row)]:
         return ready
+    size = f"(about {PUBLISHED[KLEIN].gigabytes:g} GB)"
     raise Beyond(
         f"No editor here can show the end of “{request.instruction}”. Without a download, a thing can change colour, "
         f"vanish, appear, move, grow, shrink or turn into another. Correct the phrases (now “{phrases.object}” and "
-        f"“{phrases.edit}”), give your own endpoint, or run `dreamve download {KLEIN}` "
-        f"(about {PUBLISHED[KLEIN].gigabytes:g} GB)."
+        f"“{phrases.edit}”), or give your own endpoint.",
+        Remedy(f"Or run `dreamve download {KLEIN}` {size}.", f"Or download {KLEIN} under Settings {size}.", KLEIN),
     )
 
 
@@ -92,8 +93,8 @@ def _edit(
 
 
 def _compact_support(editor: DreamVE, picture: Frame, result: Result) -> Support:
-    """For each step, the model samples again as it did for the edit, which takes a moment."""
+    """For each step, the model samples again, on the whole picture, which takes a moment."""
     model, _ = editor.loaded()
-    prompts = cast(list[str], result.provenance.settings["prompts"])
-    maps = (compact_attention(model, picture, prompt, result.provenance.seed) for prompt in prompts)
+    prompts = cast(list[list[str]], result.provenance.settings["prompts"])
+    maps = (compact_attention(model, picture, prompt, result.provenance.seed) for prompt, *_ in prompts)
     return Support(np.max([from_attention(one, result.media.size).mask for one in maps], axis=0), "attention")

@@ -44,9 +44,13 @@ class Estimate(NamedTuple):
     gain: Tensor  # (B, 3, F, H, W)
     source: Tensor
 
-    def through(self, gate: Tensor) -> Tensor:
+    @property
+    def content(self) -> Tensor:
         brightness = einsum(self.source, self.source.new_tensor(LUMA), "b c f h w, c -> b f h w")[:, None]
-        return self.source + gate * (self.base + self.gain * brightness - self.source)
+        return self.base + self.gain * brightness
+
+    def through(self, gate: Tensor) -> Tensor:
+        return self.source + gate * (self.content - self.source)
 
     @property
     def clean(self) -> Tensor:

@@ -28,7 +28,7 @@ MOST_POINTS = 64
 _BUILT_IN = {
     "auto": "Picks the best editor on this machine for the kind of edit.",
     "layers": "Finds the object and edits it at full resolution.",
-    "dreamve": "The compact trained editor: colours, masks and plain backgrounds.",
+    "dreamve": "The compact trained editor: colours, masks, removal and plain backgrounds.",
 }
 _INVERSION = "The paper's training-free baseline, on {}: inverts the source and redraws it from a new caption."
 _INVERTS_ON = "wan"

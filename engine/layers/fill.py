@@ -14,11 +14,15 @@ from engine.media import Frame, Mask, resize
 
 MATCHED_PIXELS = 60_000  # PatchMatch lays out the structure at this size; texture is then copied at full size
 TILE, STRIDE = 14, 7  # of the pieces of texture, in those pixels
+RIM = 0.4  # of a hole's depth, over which a sketch is joined to the picture
 _matching = Lock()  # PatchMatch has one random generator for the whole process
 
 
-def fill(frame: Frame, hole: Mask, seed: int = 0, avoid: Mask | None = None) -> Frame:
-    """The RGB frame with `hole` filled. The masks may be smaller than the frame. Nothing is copied from `avoid`."""
+def fill(frame: Frame, hole: Mask, seed: int = 0, avoid: Mask | None = None, sketch: Frame | None = None) -> Frame:
+    """The RGB frame with `hole` filled. The masks may be smaller than the frame. Nothing is copied from `avoid`.
+
+    A `sketch`, RGBA at the masks' size, gives the fill's broad shapes in place of PatchMatch.
+    """
     size, mask_size = (frame.shape[1], frame.shape[0]), (hole.shape[1], hole.shape[0])
     bounds = Box.around(hole).rescaled(mask_size, size)
     if not bounds.area:
@@ -36,16 +40,26 @@ def fill(frame: Frame, hole: Mask, seed: int = 0, avoid: Mask | None = None) -> 
         banned *= (banned | unknown).mean() < 0.8  # better a copy of a neighbour than nothing to copy
 
     sources = _source_tiles(unknown | banned)
-    if len(sources):
+    if sketch is not None:
+        part = sketch[window.rescaled(size, mask_size).window]
+        layout = _joined(small, unknown, resize(np.ascontiguousarray(part), small_size))
+    elif len(sources):
         with _matching:
             patch_match.set_random_seed(seed)
             layout = patch_match.inpaint(small, unknown, global_mask=banned, patch_size=3)
-        filled = _with_texture(picture, layout, unknown, sources)
     else:
-        filled = resize(spread(small, 1 - unknown).astype(np.uint8), (picture.shape[1], picture.shape[0]))
+        layout = spread(small, 1 - unknown).astype(np.uint8)
+    filled = _with_texture(picture, layout, unknown, sources) if len(sources) else resize(layout, picture.shape[1::-1])
     result = frame.copy()
     result[window.window] = blend(picture, filled, opening)
     return result
+
+
+def _joined(picture: Frame, unknown: Mask, sketch: Frame) -> Frame:
+    """The sketch deep in the hole, fading to the picture at its rim."""
+    depth = cv2.distanceTransform(unknown, cv2.DIST_L2, cv2.DIST_MASK_3)
+    sketched = (sketch[..., 3] == 255) & (depth > RIM * depth.max())
+    return spread(np.where(sketched[..., None], sketch[..., :3], picture), sketched | (unknown == 0)).astype(np.uint8)
 
 
 def _source_tiles(unusable: Mask) -> np.ndarray:

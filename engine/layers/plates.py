@@ -12,7 +12,6 @@ import cv2
 import numpy as np
 
 from engine.geometry import Box
-from engine.layers.fill import fill
 from engine.layers.matching import matched
 from engine.layers.scene import blend
 from engine.layers.spread import grow
@@ -22,6 +21,7 @@ from engine.perception.footage import Footage
 from engine.progress import Progress
 from engine.spool import Spool
 
+Invent = Callable[[int, Frame, Mask], Frame]  # fills a hole in the frame of that number, from that frame alone
 KEY_STRIDE = 4
 DONOR_DISTANCES = (1, 2, 3, 4, 6, 8, 11, 15, 20, 28, 40, 60)  # in keyframes, either way
 INVENTIONS_TRIED = 4
@@ -29,9 +29,9 @@ MARGIN = 5  # around a hole, where pixels may be the object's or a fill's
 
 
 class Plates:
-    def __init__(self, media: Media, footage: Footage, holes: Spool, seed: int, progress: Progress) -> None:
+    def __init__(self, media: Media, footage: Footage, holes: Spool, invent: Invent, progress: Progress) -> None:
         """`holes` has a soft mask, at the footage's size, for each frame that needs filling."""
-        self._size, self._small, self._holes, self._seed = media.size, footage.size, holes, seed
+        self._size, self._small, self._holes, self._invent = media.size, footage.size, holes, invent
         self._footage = footage
         self._maps: dict[int, motion.Affine] = {}
         self._keys: list[int] = []
@@ -95,7 +95,7 @@ class Plates:
                 plate = self._pasted(plate, patch, window, opening, cv2.subtract(offered, grow(missing, MARGIN)))
                 missing[gain > 0] = 0
         if missing.any():
-            plate = fill(plate, grow(missing, 1, feather=2), self._seed)
+            plate = self._invent(key, plate, grow(missing, 1, feather=2))
             self._invented.append(key)
         return plate
 

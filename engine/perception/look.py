@@ -27,6 +27,10 @@ class Sighting:
     chance: float
 
     @property
+    def noun(self) -> str:
+        return self.label.rpartition(" ")[2]
+
+    @property
     def prominence(self) -> float:
         return self.chance**2 * self.box.area**0.5
 

@@ -26,9 +26,11 @@ def outline_sightings(look: Look, sightings: list[Sighting], contents: bool = Tr
 
 def _outline(look: Look, view: CloseUp, sighting: Sighting, contents: bool) -> Mask:
     """A box around a sofa also holds whoever sits on it, and SAM 2 often takes in both. Passengers do belong."""
-    box, noun = sighting.box, sighting.label.rpartition(" ")[2]
-    vessel = contents and things.is_a(noun, "vessel")
-    mask = _with_contents(view, box) if vessel else _filling(view, box)
+    box, noun = sighting.box, sighting.noun
+    if contents and things.is_a(noun, "vessel"):
+        mask = with_contents(max((one.mask for one in view.outlines(box)), key=cv2.countNonZero), box)
+    else:
+        mask = _filling(view, box)
     if things.is_a(noun, "carrier"):
         return mask
     for other in look.everything(LIKELY):
@@ -108,9 +110,8 @@ def _filling(view: CloseUp, box: Box, points: tuple[Point, ...] = ()) -> Mask:
     return max(view.outlines(box, points), key=merit).mask
 
 
-def _with_contents(view: CloseUp, box: Box) -> Mask:
-    """The fullest reading, and all that it encloses."""
-    mask = max((one.mask for one in view.outlines(box)), key=cv2.countNonZero)
+def with_contents(mask: Mask, box: Box) -> Mask:
+    """A vessel's mask, and all that it encloses."""
     gap = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (3 + 2 * round(0.05 * box.area**0.5),) * 2)
     rims, _ = cv2.findContours(
         cv2.morphologyEx(mask >> 7, cv2.MORPH_CLOSE, gap), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE

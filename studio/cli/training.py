@@ -19,7 +19,9 @@ Names = list[str] | None
 
 
 def train(
-    recipe: Annotated[str, typer.Argument(help="compact, finetune, wan, hunyuan, generator, or a TOML file.")],
+    recipe: Annotated[
+        str, typer.Argument(help="finetune, compact, compact-staged, wan, hunyuan, generator, or a file.")
+    ],
     run: Annotated[
         str | None, typer.Option(help="Naming a run again resumes it. By default, the recipe's name.")
     ] = None,

@@ -64,6 +64,18 @@ def test_early_drop_matches_a_plain_loop(model, checkpointing, frames):
         torch.testing.assert_close(ours.grad, theirs.grad)
 
 
+@pytest.mark.parametrize(("conditioning", "lengths"), [("tokens", {12, 24}), ("channels", {12}), ("both", {12, 24})])
+def test_every_conditioning_shows_the_source(model, conditioning, lengths):
+    other, seen = EditingModel(TINY.model_copy(update={"conditioning": conditioning})), set()
+    other.load_state_dict(model.state_dict())
+    for block in other.backbone.blocks:
+        block.register_forward_hook(lambda _, arguments, output: seen.add(output[0].shape[1]))
+    source, text = inputs(model, frames=1)
+    gates = [other.sample(one, text, 0).gate_logits for one in (source, source._replace(tokens=-source.tokens))]
+    assert seen == lengths
+    assert not torch.allclose(*gates)
+
+
 def test_a_shut_gate_returns_the_source(model):
     source, text = inputs(model)
     estimate = model.sample(source, text, seed=0)

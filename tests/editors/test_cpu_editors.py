@@ -89,15 +89,18 @@ def test_refusals_say_why(editor, instruction, reason):
         edit(CAT, instruction, editor)
 
 
-def test_a_name_that_the_detector_lacks_is_found():
-    result = edit(COFFEE, "mask the saucer in blue")
+@pytest.mark.parametrize("editor", ["dreamve", "layers"])
+def test_a_name_that_the_detector_lacks_is_found(editor):
+    result = edit(COFFEE, "mask the saucer in blue", editor)
     assert result.region.first()[330, 200]
     assert not result.region.first()[20, 20]
 
 
-def test_position_number_and_clicks_choose_the_object(cups):
+@pytest.mark.parametrize("editor", ["dreamve", "layers"])
+def test_position_number_and_clicks_choose_the_object(cups, editor):
     def sides(instruction, selection=None):
-        return [bool(half.any()) for half in np.hsplit(edit(cups, instruction, selection=selection).region.first(), 2)]
+        region = edit(cups, instruction, editor, selection=selection).region.first()
+        return [bool(half.any()) for half in np.hsplit(region, 2)]
 
     assert sides("make the cup on the left green") == [True, False]
     assert sides("make both cups green") == [True, True]
@@ -105,8 +108,9 @@ def test_position_number_and_clicks_choose_the_object(cups):
     assert sides("make this green", Selection(box=Box(100, 155, 230, 310))) == [True, False]
 
 
-def test_two_steps_are_both_done(cups):
-    result = edit(cups, "remove the cup on the left and make the cup on the right blue")
+@pytest.mark.parametrize("editor", ["dreamve", "layers"])
+def test_two_steps_are_both_done(cups, editor):
+    result = edit(cups, "remove the cup on the left and make the cup on the right blue", editor)
     left, right = np.hsplit(result.media.first(), 2)
     assert len(result.understood) == len(result.chosen) == 2
     assert not bluish(left).any()

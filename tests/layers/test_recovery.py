@@ -69,6 +69,16 @@ def test_a_fill_is_as_rough_as_its_surroundings_and_leaves_them(side):
     assert np.array_equal(filled, fill(frame, grow(hole, 2)))
 
 
+def test_a_sketch_gives_a_fill_its_shapes_and_the_picture_its_texture():
+    ground = np.dstack([skimage.data.gravel()[:256, :256]] * 3)
+    hole, sketch = disc((128, 128), (64, 64), 30), solid((128, 128), (60, 60, 60, 255))
+    sketch[:, 64:, :3] = 190
+    filled = fill(ground, hole, sketch=sketch)
+    assert filled[108:148, 104:120].mean() + 70 < filled[108:148, 136:152].mean()
+    assert roughness(filled)[108:148, 136:152].mean() > 0.4 * roughness(ground).mean()
+    assert np.array_equal(filled[:60], ground[:60])
+
+
 @pytest.mark.parametrize("size", [(1, 1), (9, 300), (40, 40)])
 def test_a_fill_with_nothing_to_copy_still_returns_a_picture(size):
     assert fill(texture(*size), np.full(size[::-1], 255, np.uint8)).shape == (*size[::-1], 3)
@@ -93,7 +103,7 @@ def plates_of(backgrounds, masks):
     media, holes = Media.of(frames), Spool()
     for index, mask in enumerate(masks):
         holes[index] = grow(mask, 3, feather=2)
-    plates = Plates(media, Footage(media, Progress()), holes, 0, Progress())
+    plates = Plates(media, Footage(media, Progress()), holes, lambda _, frame, hole: fill(frame, hole), Progress())
     return [plates.behind(index, frame).astype(int) for index, frame in enumerate(frames)]
 
 

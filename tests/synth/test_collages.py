@@ -297,10 +297,19 @@ def test_the_compact_recipes_stream(streams):
     assert set(seen) == {(kind, present) for kind in FOUR.kinds for present in (True, False)}
     assert sum(count for (_, present), count in seen.items() if not present) / 750 == pytest.approx(0.22, abs=0.05)
     assert any("the cats" in pair.instruction and pair.mask.first().any() for pair in pairs)
-    for pair in pairs:
-        assert pair.name in pair.instruction
-        if pair.kind == Kind.REMOVE and pair.mask.first().any():
-            assert pair.origin.settings["subject"] == "pasted"
+    assert all(pair.name in pair.instruction for pair in pairs)
+    removals = [pair for pair in pairs if pair.kind == Kind.REMOVE and pair.mask.first().any()]
+    assert len(removals) > 0.15 * 750
+    assert {pair.origin.settings["subject"] for pair in removals} == {"pasted", "native"}
+    for pair in (pair for pair in removals if pair.name in HUES):
+        assert where(pair.target.first(), pair.name).sum() <= 0.05 * where(pair.source.first(), pair.name).sum()
+
+
+def test_an_unnamed_object_is_the_one_in_the_middle_without_its_namesakes(streams):
+    pairs = [pair for seed in range(80) for pair in streams[True].pairs([seed], (112, 84), 1, 3)]
+    masks = [pair.mask.first() >> 7 for pair in pairs if pair.name == "object" and pair.kind != Kind.BACKGROUND]
+    assert len(masks) > 10
+    assert all(mask[42, 56] and cv2.connectedComponents(mask)[0] == 2 for mask in masks)
 
 
 def test_the_stream_has_every_kind(streams):

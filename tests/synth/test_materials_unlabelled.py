@@ -9,8 +9,10 @@ from engine.media import Media, write
 from engine.perception import captioner
 from engine.progress import Progress
 from synth.materials import captions, tracking
+from synth.materials.discovering import discover
 from synth.materials.intake import add_files
 from synth.materials.library import Library
+from synth.materials.records import ANNOTATED, NewObject, NewPhoto
 from synth.materials.shape import is_bitten, is_whole
 from tests.samples import disc, pixels, texture
 
@@ -30,6 +32,17 @@ def test_a_clips_object_is_named_described_and_followed(tmp_path):
     assert "cheetah" in clip.caption
     for frame in range(5):
         assert library.box_at(cheetah, frame).iou(Box(85, 62, 380, 181).moved(-6 * frame, 0)) > 0.8
+
+
+def test_what_annotators_left_unmasked_is_discovered_once():
+    photo, library = pixels(CHEETAH), Library()
+    size = photo.shape[1::-1]
+    for name, mask in (("frisbee", disc(size, (20, 20), 9)), ("giraffe", disc(size, (230, 170), 170))):
+        library.add(name, f"{name}.jpg", NewPhoto([photo], ANNOTATED, [NewObject(name, [mask], whole=False)]))
+    assert discover(library, Progress())[1] == 2
+    (cheetah,) = (stored for stored in library.objects() if stored.box.iou(Box(85, 112, 380, 231)) > 0.8)
+    assert (cheetah.photo, cheetah.name, cheetah.whole) == (library.photos()[0].id, "cheetah", False)
+    assert discover(library, Progress()) == (0, 0)
 
 
 def test_wholeness():

@@ -13,7 +13,8 @@ from engine.diffusion.checkpoint import Card, current_embedders, load_checkpoint
 from engine.diffusion.codec import PixelCodec, Source
 from engine.diffusion.model import Architecture, EditingModel
 from engine.diffusion.tensors import as_media
-from engine.editors.dreamve.editor import SECONDS_BETWEEN_FRAMES, SHIPPED
+from engine.editors.dreamve.editor import SHIPPED
+from engine.editors.dreamve.painter import SECONDS_BETWEEN_FRAMES
 from engine.errors import UserError
 from engine.language import wording
 from engine.language.colours import BASIC

@@ -1,65 +1,87 @@
 """Carrying the model's small result to the source's full size."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
-from engine.diffusion.objective import Estimate
+from engine.editors.dreamve.painter import Painting
 from engine.geometry import Box, mask_iou
-from engine.layers.scene import Layer
-from engine.layers.spread import spread
-from engine.media import Frame, Mask, resize
+from engine.layers.operations import Chosen
+from engine.layers.scene import Layer, Scene
+from engine.layers.spread import spread, tidied
+from engine.media import Frame, Mask, Size, resize
 from engine.perception.look import Look
+from engine.perception.motion import box_mask
 from engine.perception.segmenter import CloseUp
 
-SNAPS = 0.45  # the least IoU with the gate at which SAM 2's outline takes its place
+LEAST_OPEN = 0.15  # a gate that stays under this is shut
+LEAST_FIT = 0.15  # the IoU of the gate's box with the detector's
+SNAPS = 0.4  # the least IoU with the gate at which SAM 2's outline takes its place
+RAMP_SIZE = 8, 8
 
 
-class Painting(NamedTuple):
-    """One frame of an `Estimate`."""
-
-    gate: np.ndarray  # (h, w), from 0 to 1
-    colours: np.ndarray  # (h, w, 6): the content's RGB where the source is black, and where it is white
-
-    @classmethod
-    def of(cls, estimate: Estimate, frame: int) -> "Painting":
-        gate = estimate.gate_logits[0, 0, frame].sigmoid().cpu().numpy()
-        base, gain = (part[0, :, frame].permute(1, 2, 0).cpu().numpy() for part in (estimate.base, estimate.gain))
-        # The model was taught colours only inside the gate, and the snapped outline may reach past that.
-        colours = spread(127.5 * (np.dstack([base - gain, base + gain]) + 1), (gate / (gate.max() + 1e-6)) ** 4)
-        return cls(gate, cv2.GaussianBlur(colours, (0, 0), 3))
+def opening(gate: np.ndarray, window: Box, box: Box, size: Size) -> Mask | None:
+    """Where the gate is open near `box`, as a mask of the frame; None if that is not the shape of such a box."""
+    placed = np.zeros(size[::-1], np.float32)
+    placed[window.window] = resize(cv2.GaussianBlur(gate, (0, 0), 1), (int(window.width), int(window.height)))
+    placed *= box_mask(box.grown(0.06 * box.area**0.5), size) > 0
+    mask = tidied((placed > max(0.45 * placed.max(), LEAST_OPEN)).view(np.uint8) * 255)
+    return mask if Box.around(mask).iou(box) > LEAST_FIT else None
 
 
-def painted(frame: Frame, colours: np.ndarray, box: Box) -> Frame:
-    """The model's content for `box` of the frame, with the frame's own detail where the model keeps detail."""
-    pixels = frame[box.window][..., :3]
-    size = pixels.shape[1], pixels.shape[0]
-    small = box.rescaled((frame.shape[1], frame.shape[0]), colours.shape[1::-1])
-    part = colours[int(small.top) : int(small.bottom) + 1, int(small.left) : int(small.right) + 1]
-    black, white = (resize(np.ascontiguousarray(half), size) for half in np.split(part, 2, axis=2))
-    brightness = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32) / 255
-    return cv2.convertScaleAbs(cv2.max(cv2.blendLinear(black, white, 1 - brightness, brightness), 0))
-
-
-def recoloured(layer: Layer, frame: Frame, colours: np.ndarray) -> Layer:
-    return Layer(painted(frame, colours, layer.box), layer.alpha, layer.left, layer.top)
-
-
-def blobs(gate: np.ndarray, look: Look) -> list[Mask]:
-    """The separate patches where the gate is open, the strongest first, at the size of the look."""
-    gate = resize(cv2.GaussianBlur(gate, (0, 0), 1.2), look.size)
-    count, labels = cv2.connectedComponents((gate > max(0.5 * gate.max(), 0.15)).view(np.uint8))
-    strength = np.bincount(labels.ravel(), gate.ravel() ** 3, count)[1:]
-    return [
-        (labels == 1 + i).view(np.uint8) * 255 for i in np.argsort(-strength) if strength[i] > 0.05 * strength.max()
-    ]
-
-
-def snapped(look: Look, gate: Mask) -> Mask:
+def snapped(look: Look, gate: Mask, box: Box) -> Mask:
     """SAM 2's outline that agrees best with the gate; or the gate itself, if none does."""
-    box = Box.around(gate)
     view = CloseUp.of(look.frame, box)
-    readings = [*view.outlines(box), *view.outlines(box.grown(0.06 * box.area**0.5))]
+    readings = [*view.outlines(Box.around(gate)), *view.outlines(box)]
     best = max(readings, key=lambda one: mask_iou(one.mask, gate) + 0.7 * one.sharpness).mask
     return best if mask_iou(best, gate) >= SNAPS else cv2.GaussianBlur(gate, (0, 0), 1)
+
+
+def ramp_over(painting: Painting, box: Box) -> np.ndarray:
+    """The painting's ramp on a coarse grid over `box`, so that it can go wherever the object goes."""
+    ramp = cv2.GaussianBlur(spread(painting.ramp, _trust(painting)), (0, 0), 3)
+    inside = box.moved(-painting.window.left, -painting.window.top)
+    inside = inside.rescaled((int(painting.window.width), int(painting.window.height)), ramp.shape[1::-1])
+    part = ramp[int(inside.top) : int(inside.bottom) + 1, int(inside.left) : int(inside.right) + 1]
+    return np.dstack([resize(np.ascontiguousarray(half), RAMP_SIZE) for half in np.split(part, 2, axis=2)])
+
+
+@dataclass(frozen=True, eq=False)
+class Paint:
+    """An operation: each layer's brightness, through the model's ramp for it."""
+
+    ramps: Sequence[np.ndarray]
+
+    def __call__(self, scene: Scene, chosen: Chosen) -> Scene:
+        return replace(scene, layers=tuple(map(_painted, scene.layers, self.ramps)))
+
+
+def _painted(layer: Layer, ramp: np.ndarray) -> Layer:
+    black, white = (resize(np.ascontiguousarray(half), layer.size) for half in np.split(ramp, 2, axis=2))
+    brightness = cv2.cvtColor(layer.pixels, cv2.COLOR_RGB2GRAY).astype(np.float32) / 255
+    pixels = cv2.max(cv2.blendLinear(black, white, 1 - brightness, brightness), 0)
+    return replace(layer, pixels=cv2.convertScaleAbs(pixels))
+
+
+def plain_colour(painting: Painting) -> tuple[int, ...]:
+    """Of a new background, which reaches far beyond the window."""
+    content = painting.content[painting.gate >= 0.8 * painting.gate.max()]
+    return tuple(np.median(content, axis=0).clip(0, 255).round().astype(int).tolist())
+
+
+def sketch(paintings: Sequence[tuple[Painting, Mask]], size: Size) -> Frame:
+    """What the model puts in the place of objects with these masks: RGBA, clear wherever it says nothing."""
+    sketched = np.zeros((*size[::-1], 4), np.uint8)
+    for painting, mask in paintings:
+        window = painting.window
+        content = spread(painting.content, _trust(painting)).clip(0, 255).astype(np.uint8)
+        inside = mask[window.window] > 127
+        sketched[window.window][inside] = cv2.cvtColor(resize(content, inside.shape[::-1]), cv2.COLOR_RGB2RGBA)[inside]
+    return sketched
+
+
+def _trust(painting: Painting) -> np.ndarray:
+    """The model was taught colours only inside the gate, and the snapped outline may reach past that."""
+    return (painting.gate / (painting.gate.max() + 1e-6)) ** 4

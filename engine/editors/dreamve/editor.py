@@ -1,38 +1,38 @@
-"""The trained editor. The model says where and how the picture changes; the detector can only veto."""
+"""The trained editor. The detector says where to look; the model says what changes there, and to what."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from assets import ASSETS
 from engine import workspace
 from engine.diffusion.checkpoint import Card, load_checkpoint
 from engine.diffusion.model import EditingModel
-from engine.diffusion.tensors import as_tensor
-from engine.editors.base import Chosen, Provenance, Request, Result, lazily
-from engine.editors.dreamve.carry import Painting, blobs, painted, recoloured, snapped
-from engine.editors.dreamve.prompt import prompt_for
+from engine.editors.base import Provenance, Request, Result
+from engine.editors.dreamve import carry
+from engine.editors.dreamve.painter import Painter, Painting
+from engine.editors.dreamve.prompt import prompts_for
+from engine.editors.layers.drawing import drawn_result, preview
+from engine.editors.layers.plans import Plan
+from engine.editors.layers.targets import search_for, selection_for
 from engine.editors.steps import chained, requested_steps
-from engine.geometry import Box
-from engine.language.describe import describe
+from engine.geometry import Selection
 from engine.language.steps import Kind, Step
-from engine.layers.matte import lift
-from engine.layers.scene import Scene, coverage
-from engine.media import Frame, Mask, Media, evenly_spaced, resize
+from engine.layers.backdrops import plain
+from engine.layers.operations import Remove, SetBackground
+from engine.media import Mask, Media, evenly_spaced
 from engine.models import loader
-from engine.perception import finder
-from engine.perception.following import Found, Search, follow, search_for_selection
+from engine.perception import things
+from engine.perception.finder import NotFound
+from engine.perception.following import follow
 from engine.perception.footage import Footage, footage_of
-from engine.perception.look import MOST_OBJECTS
-from engine.perception.motion import box_mask
+from engine.perception.look import Sighting
+from engine.perception.outline import with_contents
 from engine.perception.track import Track
 from engine.progress import Progress
 
 SHIPPED = ASSETS / "compact" / "editor.safetensors"
-SECONDS_BETWEEN_FRAMES = 0.25  # of the short clips that the model is shown
 SECONDS_BETWEEN_PAINTINGS = 2.0
 
 
@@ -48,12 +48,15 @@ class DreamVE:
         steps = requested_steps(request.instruction)
         progress.report("Loading the model")
         model, card = self.loaded()
-        prompts = [prompt_for(step, card, self._name) for step in steps]
+        prompts = [prompts_for(step, card, self._name) for step in steps]
         footage, result = footage_of(request.media, progress), None
+        selection = request.selection and request.selection.rescaled(request.media.size, footage.size)
         with loader.recording() as used:
-            for step, prompt in zip(steps, prompts, strict=True):
-                work = _Edit(model, card, step, prompt, request, footage, progress)
-                result = chained(result, work.result(result.media if result else request.media))
+            for number, (step, wordings) in enumerate(zip(steps, prompts, strict=True)):
+                selection = selection_for(step, number, selection)
+                painter = Painter(model, card.frames, wordings, request.seed, progress)
+                work = _Edit(step, painter, footage, request.seed, progress)
+                result = chained(result, work.result(result.media if result else request.media, selection))
         assert result
         settings = {"prompts": prompts, "sampling_steps": card.architecture.sampling_steps, "trained_steps": card.steps}
         return replace(result, provenance=Provenance(self._name, (self._name, *used), settings=settings))
@@ -64,111 +67,75 @@ def _loaded(path: Path) -> tuple[EditingModel, Card]:
     return loader.cached(path, lambda: load_checkpoint(path), version=path.stat().st_mtime_ns)
 
 
+@dataclass(frozen=True)
 class _Edit:
     """One step."""
 
-    def __init__(
-        self,
-        model: EditingModel,
-        card: Card,
-        step: Step,
-        prompt: str,
-        request: Request,
-        footage: Footage,
-        progress: Progress,
-    ) -> None:
-        self._model, self._card, self._step, self._seed = model, card, step, request.seed
-        self._footage, self._progress = footage, progress
-        self._text = model.embed([prompt])
-        self._selection = request.selection and request.selection.rescaled(request.media.size, footage.size)
-        self._keeps_objects = step.kind == Kind.BACKGROUND
-        self._paintings: dict[int, Painting] = {}
+    step: Step
+    painter: Painter
+    footage: Footage
+    seed: int
+    progress: Progress
 
-    def result(self, media: Media) -> Result:
-        subject = self._step.subject
-        several = bool(subject and subject.plural and not (subject.count or subject.which or self._selection))
-        search = Search(self._find, several, self._selection.frame if self._selection else None)
-        tracks = follow(self._footage, search, self._progress, self._preview)
-        colours = self._colours_by_frame(tracks)
+    def result(self, media: Media, selection: Selection | None) -> Result:
+        search = search_for(self.step, self.footage, selection, self._outlines)
+        tracks = follow(self.footage, search, self.progress, self._preview)
+        return drawn_result(media, self.footage, self._plan(tracks), self.step, self.seed, self.progress)
 
-        def draw() -> Iterator[tuple[Frame, Mask]]:
-            for index, frame in enumerate(media.frames()):
-                yield self._drawn(frame, [track[index] for track in tracks if index in track], _at(colours, index))
+    def _outlines(self, index: int, sightings: list[Sighting]) -> list[tuple[str, Mask]]:
+        found, look, kind = [], self.footage.look(index), self.step.kind
+        for sighting in sightings:
+            painting = self.painter.paint(self.footage, index, sighting.box)
+            gate = 1 - painting.gate if kind == Kind.BACKGROUND else painting.gate
+            opening = carry.opening(gate, painting.window, sighting.box, look.size)
+            if opening is not None:
+                mask = carry.snapped(look, opening, sighting.box)
+                is_filled = kind != Kind.RECOLOUR and things.is_a(sighting.noun, "vessel")
+                found.append((sighting.label, with_contents(mask, sighting.box) if is_filled else mask))
+            elif sighting.label == sightings[0].label:  # others are only what that one holds
+                raise NotFound(f"The dreamve model could not make out the {sighting.label}. Try the layers editor.")
+        return found
 
-        chosen = tuple(Chosen.of(track, media.size) for track in tracks)
-        return Result(*lazily(media, draw), Provenance("dreamve"), (describe(self._step),), chosen)
+    def _plan(self, tracks: list[Track]) -> Plan:
+        if self.step.kind == Kind.BACKGROUND:
+            backdrop = SetBackground(plain(carry.plain_colour(self._painting(tracks[0], tracks[0].anchor))))
+            return Plan(lambda _: backdrop, tracks)
+        if self.step.kind == Kind.REMOVE:
 
-    def _painting(self, index: int) -> Painting:
-        """What the model makes of a frame, seen with its neighbours as a short clip."""
-        if index not in self._paintings:
-            footage, codec = self._footage, self._model.codec
-            gap, half = max(1, round(SECONDS_BETWEEN_FRAMES * footage.rate)), self._card.frames // 2
-            window = [i for i in range(index - half * gap, index + half * gap + 1, gap) if i in footage.shot_of(index)]
-            size = codec.picture_size(footage.size[0] / footage.size[1])
-            clip = as_tensor([Media.of([resize(footage[i], size) for i in window])]).to(loader.device())
-            estimate = self._model.sample(codec.encode_source(clip), self._text, self._seed, self._progress.check)
-            self._paintings[index] = Painting.of(estimate, window.index(index))
-        return self._paintings[index]
+            def sketch(index: int) -> np.ndarray:
+                paintings = [(self._painting(track, index), track[index]) for track in tracks if index in track]
+                return carry.sketch(paintings, self.footage.size)
 
-    def _find(self, index: int) -> Found:
-        subject, look = self._step.subject, self._footage.look(index)
-        assert subject
-        allowed = self._allowed(index)
-        gate = self._painting(index).gate
-        patches = blobs(1 - gate if self._keeps_objects else gate, look)
-        gates = []
-        for box in allowed:
-            room = box_mask(box.grown(0.15 * box.area**0.5), look.size)
-            inside = [cv2.min(patch, room) for patch in patches if cv2.countNonZero(cv2.min(patch, room))]
-            if inside and Box.around(merged := np.max(inside, axis=0)).iou(box) > 0.15:
-                gates.append(merged)
-        if not gates:
-            raise finder.NotFound(f"The dreamve model could not make out the {subject.phrase}. Try the layers editor.")
-        return [(subject.phrase, snapped(look, gate)) for gate in gates[:MOST_OBJECTS]]
-
-    def _allowed(self, index: int) -> list[Box]:
-        """Boxes outside which the gate is not believed: a model this small often opens it for an absent object."""
-        subject, selection, look = self._step.subject, self._selection, self._footage.look(index)
-        assert subject
-        if selection is None:
-            return [sighting.box for sighting in finder.find(look, subject)]
-        return [
-            Box.around(mask) for _, mask in search_for_selection(self._footage, selection, subject.noun).find(index)
-        ]
-
-    def _colours_by_frame(self, tracks: list[Track]) -> dict[int, np.ndarray]:
-        """From a frame every few seconds. Fading between them keeps the colour from flickering."""
-        shown = sorted({index for track in tracks for index in track.boxes})
-        count = 1 + int(len(shown) / self._footage.rate / SECONDS_BETWEEN_PAINTINGS)
-        keys = sorted(
-            {track.anchor for track in tracks} | {shown[i] for i in evenly_spaced(len(shown), count) if count > 1}
+            return Plan(lambda _: Remove(), tracks, vacates=True, sketch=sketch)
+        ramps = {track: self._ramps(track) for track in tracks}
+        return Plan(
+            lambda index: carry.Paint([_at(ramps[track], index) for track in tracks if index in track]),
+            tracks,
+            keeps_alpha=self.step.kind == Kind.RECOLOUR,
         )
-        return {key: self._painting(key).colours for key in self._progress.over(keys, "Painting", len(keys))}
+
+    def _painting(self, track: Track, index: int) -> Painting:
+        return self.painter.paint(self.footage, index, track.boxes[index])
+
+    def _ramps(self, track: Track) -> dict[int, np.ndarray]:
+        """From a frame every few seconds. Fading between them keeps the colour from flickering."""
+        shown = sorted(track.boxes)
+        count = 1 + int(len(shown) / self.footage.rate / SECONDS_BETWEEN_PAINTINGS)
+        keys = sorted({track.anchor} | {shown[i] for i in evenly_spaced(len(shown), count) if count > 1})
+        return {
+            key: carry.ramp_over(self._painting(track, key), track.boxes[key])
+            for key in self.progress.over(keys, "Painting", len(keys))
+        }
 
     def _preview(self, tracks: list[Track]) -> None:
-        if len(self._footage) > 1:
-            index = tracks[0].anchor
-            frame, _ = self._drawn(self._footage[index], [t[index] for t in tracks], self._painting(index).colours)
-            self._progress.report("Following the object", preview=frame)
+        def plan(still: Footage, its_tracks: list[Track], quiet: Progress) -> Plan:
+            return replace(self, footage=still, progress=quiet)._plan(its_tracks)
 
-    def _drawn(self, frame: Frame, masks: list[Mask], colours: np.ndarray) -> tuple[Frame, Mask]:
-        if frame.shape[2] == 4 and self._step.kind == Kind.RECOLOUR:  # paint does not change what is see-through
-            edited, region = self._drawn(cv2.cvtColor(frame, cv2.COLOR_RGBA2RGB), masks, colours)
-            return np.dstack([edited, frame[..., 3]]), region
-        size = frame.shape[1], frame.shape[0]
-        layers = tuple(lift(frame, mask) for mask in masks)
-        region = coverage(layers, size)
-        if self._keeps_objects:
-            backdrop = np.full_like(frame, 255)
-            backdrop[..., :3] = painted(frame, colours, Box(0, 0, *size))
-            scene, region = Scene(backdrop, layers), 255 - region
-        else:
-            scene = Scene(frame, tuple(recoloured(layer, frame, colours) for layer in layers))
-        return cv2.copyTo(frame, cv2.compare(region, 0, cv2.CMP_EQ), scene.render()), region
+        preview(self.footage, tracks, plan, self.seed, self.progress)
 
 
-def _at(colours: dict[int, np.ndarray], index: int) -> np.ndarray:
-    before = max((key for key in colours if key <= index), default=min(colours))
-    after = min((key for key in colours if key >= index), default=before)
+def _at(ramps: dict[int, np.ndarray], index: int) -> np.ndarray:
+    before = max((key for key in ramps if key <= index), default=min(ramps))
+    after = min((key for key in ramps if key >= index), default=before)
     share = (index - before) / (after - before) if after > before else 0
-    return (1 - share) * colours[before] + share * colours[after]
+    return (1 - share) * ramps[before] + share * ramps[after]

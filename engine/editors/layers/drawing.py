@@ -7,10 +7,13 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
+from engine.editors.base import Chosen, Provenance, Result, lazily
 from engine.editors.layers.plans import Plan
+from engine.language.describe import describe
+from engine.language.steps import Step
 from engine.layers.fill import fill
 from engine.layers.matte import lift
-from engine.layers.operations import Recolour, Remove, SetBackground
+from engine.layers.operations import Remove, SetBackground
 from engine.layers.plates import Plates
 from engine.layers.scene import Layer, Scene, Tone, blend, changed_region
 from engine.layers.shadows import cast_shadow
@@ -26,7 +29,33 @@ from engine.spool import Spool
 SHADOW_FRAMES = 2  # on either side of a frame, whose shadows are filled in it too
 
 
-class Drawing:
+def drawn_result(media: Media, footage: Footage, plan: Plan, step: Step, seed: int, progress: Progress) -> Result:
+    """Its frames are drawn as they are read. The caller gives it its provenance."""
+    progress.report("Drawing")
+    draw = _Drawing(media, footage, plan, seed, progress)
+    edited, region = lazily(media, lambda: map(draw, range(len(media)), media.frames()), draw.has_alpha)
+    chosen = tuple(Chosen.of(track, media.size) for track in plan.tracks)
+    return Result(edited, region, Provenance(""), (describe(step),), chosen, plan.transparent)
+
+
+def preview(
+    footage: Footage,
+    tracks: list[Track],
+    plan: Callable[[Footage, list[Track], Progress], Plan],
+    seed: int,
+    progress: Progress,
+) -> None:
+    """The edit of one small frame, before the long work on a clip. What cannot be done is refused this early too."""
+    if len(footage) > 1:
+        anchor, quiet = tracks[0].anchor, Progress()
+        still = Media.of([footage[anchor]])
+        alone = Footage(still, quiet)
+        planned = plan(alone, [Track(track.label, 0, track[anchor]) for track in tracks], quiet)
+        frame, _ = _Drawing(still, alone, planned, seed, quiet)(0, still.first())
+        progress.report("Following the object", preview=frame)
+
+
+class _Drawing:
     def __init__(self, media: Media, footage: Footage, plan: Plan, seed: int, progress: Progress) -> None:
         self._plan, self._size, self._is_still = plan, media.size, media.is_still
         self.has_alpha = media.has_alpha or plan.transparent
@@ -35,14 +64,18 @@ class Drawing:
         if media.is_still and plan.vacates and plan.tracks:
             others, apart = outline_neighbours(footage.look(0), np.max([track[0] for track in plan.tracks], axis=0))
         self._holes = holes = _holes(footage, plan, others, progress)
-        self._behind: Callable[[int, Frame], Frame] = lambda index, frame: fill(frame, holes[index], seed, apart)
+
+        def invent(index: int, frame: Frame, hole: Mask) -> Frame:
+            return fill(frame, hole, seed, apart, plan.sketch(index))
+
+        self._behind: Callable[[int, Frame], Frame] = lambda index, frame: invent(index, frame, holes[index])
         if len(holes) and not media.is_still:
-            self._behind = Plates(media, footage, holes, seed, progress).behind
+            self._behind = Plates(media, footage, holes, invent, progress).behind
 
     def __call__(self, index: int, frame: Frame) -> tuple[Frame, Mask]:
         """The edited frame, and the region outside which it equals `frame`."""
         operation = self._plan.operation(index)
-        if frame.shape[2] == 4 and isinstance(operation, Recolour):  # paint does not change what is see-through
+        if frame.shape[2] == 4 and self._plan.keeps_alpha:
             edited, region = self(index, cv2.cvtColor(frame, cv2.COLOR_RGBA2RGB))
             return np.dstack([edited[..., :3], frame[..., 3]]), region
         present = [] if isinstance(operation, Remove) else [track for track in self._plan.tracks if index in track]

@@ -2,16 +2,14 @@
 
 from dataclasses import replace
 
-from engine.editors.base import Chosen, Provenance, Request, Result, lazily
-from engine.editors.layers.drawing import Drawing
-from engine.editors.layers.plans import Planner
-from engine.editors.layers.targets import WITHOUT_OBJECTS, search_for, search_key
+from engine.editors.base import Provenance, Request, Result
+from engine.editors.layers.drawing import drawn_result, preview
+from engine.editors.layers.plans import Plan, Planner
+from engine.editors.layers.targets import WITHOUT_OBJECTS, search_for, search_key, selection_for
 from engine.editors.steps import chained, refuse_beyond, requested_steps
 from engine.errors import Beyond
 from engine.geometry import Selection
-from engine.language.describe import describe
 from engine.language.steps import Kind, Step
-from engine.media import Media
 from engine.models import loader
 from engine.perception.following import follow
 from engine.perception.footage import Footage, footage_of
@@ -39,9 +37,7 @@ class LayersEditor:
             for number, step in enumerate(steps):
                 if result and steps[number - 1].kind not in _IN_PLACE:
                     footage, displaced = footage_of(result.media, progress), True
-                # The selection stands for the first thing named, and for a later "it".
-                if number and not (step.follows or (step.subject is None and step.kind not in WITHOUT_OBJECTS)):
-                    selection = None
+                selection = selection_for(step, number, selection)
                 if selection and displaced:
                     raise Beyond("With a selection, move or resize in an edit of its own, and then select again.")
                 source = replace(request, media=result.media) if result else request
@@ -54,12 +50,7 @@ def _do(step: Step, request: Request, footage: Footage, selection: Selection | N
     media = request.media
     planner = Planner(step, request, footage, selection, media.size, progress)
     tracks = [] if step.kind in WITHOUT_OBJECTS else _tracks(planner)
-    plan = planner.plan(tracks)
-    progress.report("Drawing")
-    draw = Drawing(media, footage, plan, request.seed, progress)
-    edited, region = lazily(media, lambda: map(draw, range(len(media)), media.frames()), draw.has_alpha)
-    chosen = tuple(Chosen.of(track, media.size) for track in plan.tracks)
-    return Result(edited, region, Provenance("layers"), (describe(step),), chosen, plan.transparent)
+    return drawn_result(media, footage, planner.plan(tracks), step, request.seed, progress)
 
 
 def _tracks(planner: Planner) -> list[Track]:
@@ -78,14 +69,7 @@ def _tracks(planner: Planner) -> list[Track]:
 
 
 def _preview(planner: Planner, tracks: list[Track]) -> None:
-    """The edit of one small frame, before the long work on a clip. What cannot be done is refused this early too."""
-    if len(planner.footage) == 1:
-        return
-    anchor = tracks[0].anchor
-    still = Media.of([planner.footage[anchor]])
-    footage, quiet = Footage(still, Progress()), Progress()
-    plan = replace(planner, footage=footage, size=still.size, progress=quiet).plan(
-        [Track(track.label, 0, track[anchor]) for track in tracks]
-    )
-    frame, _ = Drawing(still, footage, plan, planner.request.seed, quiet)(0, still.first())
-    planner.progress.report("Following the object", preview=frame)
+    def plan(still: Footage, its_tracks: list[Track], quiet: Progress) -> Plan:
+        return replace(planner, footage=still, size=still.size, progress=quiet).plan(its_tracks)
+
+    preview(planner.footage, tracks, plan, planner.request.seed, planner.progress)

@@ -14,7 +14,7 @@ from engine.language.steps import Kind, Step
 from engine.layers import backdrops
 from engine.layers import operations as ops
 from engine.layers.lettering import ink_colour, lettering
-from engine.media import Size
+from engine.media import Frame, Size
 from engine.perception import motion
 from engine.perception.footage import Footage
 from engine.perception.track import Track
@@ -31,6 +31,8 @@ class Plan:
     vacates: bool = False  # the tracks leave their places, so the background behind them must be filled
     erased: Mapping[int, Box] = field(default_factory=dict)  # a box to fill, by frame
     transparent: bool = False
+    keeps_alpha: bool = False  # paint does not change what is see-through
+    sketch: Callable[[int], Frame | None] = lambda index: None  # for a frame, as `fill` takes it
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class Planner:
         colour = step.colour.rgb if step.colour else BASIC["red"]
         match step.kind:
             case Kind.RECOLOUR:
-                return _always(ops.Recolour(colour), tracks)
+                return Plan(lambda _: ops.Recolour(colour), tracks, keeps_alpha=True)
             case Kind.MASK:
                 return _always(ops.DrawMask(colour), tracks)
             case Kind.BOX:

@@ -1,6 +1,6 @@
 """Which objects a step acts on, and how to search for them."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 
 from engine.errors import Beyond, Refusal
@@ -30,19 +30,31 @@ def search_key(step: Step, selection: Selection | None) -> Hashable:
     return subject, selection, step.kind == Kind.COUNT, subject is None and step.kind, bool(bare), bool(holding)
 
 
-def search_for(step: Step, footage: Footage, selection: Selection | None) -> Search:
-    """A selection overrules the instruction's words for the object."""
+def selection_for(step: Step, number: int, before: Selection | None) -> Selection | None:
+    """A selection stands for the first thing named, and for a later "it"."""
+    return before if not number or step.follows or (step.subject is None and step.kind not in WITHOUT_OBJECTS) else None
+
+
+def search_for(
+    step: Step,
+    footage: Footage,
+    selection: Selection | None,
+    outline: Callable[[int, list[Sighting]], Found] | None = None,
+) -> Search:
+    """A selection overrules the instruction's words for the object. `outline` takes SAM 2's place, in a frame."""
     subject = wanted_subject(step)
     if selection:
         return search_for_selection(footage, selection, subject.noun if subject else None)
     if subject and things.is_a(subject.noun, "expanse"):
-        raise Beyond(f"The layers editor cannot find the {subject.noun} by name. Click it, and run this again.")
+        raise Beyond(f"This editor cannot find the {subject.noun} by name. Click it, and run this again.")
 
     def find(index: int) -> Found:
         look = footage.look(index)
         sightings = finder.find(look, subject) if subject else _unnamed(look, step)
         if step.kind == Kind.BACKGROUND and len(sightings) < MOST_OBJECTS:
             sightings = sightings + finder.held_by(look, sightings)[: MOST_OBJECTS - len(sightings)]
+        if outline:
+            return outline(index, sightings)
         masks = outline_sightings(look, sightings, contents=step.kind != Kind.RECOLOUR)
         return [(sighting.label, mask) for sighting, mask in zip(sightings, masks, strict=True)]
 
