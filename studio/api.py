@@ -4,10 +4,13 @@ from pathlib import Path
 
 from engine.editors.base import Request, Result
 from engine.editors.registry import DEFAULT, find_editor, run_editor
-from engine.geometry import Selection
+from engine.errors import Refusal, UserError
+from engine.geometry import Box, Point, Selection
 from engine.media import Media, read
 from engine.progress import Progress
 from synth.materials.library import Library
+
+__all__ = ["Box", "Point", "Progress", "Refusal", "Result", "Selection", "UserError", "edit"]
 
 
 def edit(

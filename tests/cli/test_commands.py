@@ -4,7 +4,10 @@ import sys
 
 import pytest
 
+from engine.errors import Cancelled
+from engine.files import atomic
 from engine.media import Media, read, write
+from studio import api
 from studio.cli import main
 from tests.samples import CAT, bluish, coco_folder, texture
 
@@ -29,6 +32,12 @@ def test_help_does_not_import_torch():
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "materials" in done.stdout
     assert not {"torch", "gradio"} & {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+
+
+def test_missing_data_is_refused_before_torch_is_imported():
+    code = "import sys; sys.modules['torch'] = None; from studio.cli import main; main()"
+    done = subprocess.run([sys.executable, "-c", code, "train", "wan"], capture_output=True, text=True)
+    assert done.stderr.startswith("There is no dataset named")
 
 
 def test_one_edit(dreamve):
@@ -83,6 +92,34 @@ def test_bad_cases_do_not_stop_the_rest(dreamve, tmp_path):
     assert (status, [state for _, state in results]) == (1, ["failed"] * 3 + ["edited"] + ["failed"] * 2)
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["b.png", "results.jsonl"]
     assert not (tmp_path / "up.png").exists()
+
+
+def test_stopped_cases_go_on_with_what_is_missing_or_changed(dreamve, tmp_path, monkeypatch):
+    edit, asked = api.edit, []
+
+    def stopping_once(source, instruction, *more, **options):
+        asked.append(instruction)
+        if len(asked) == 4:
+            raise Cancelled
+        return edit(source, instruction, *more, **options)
+
+    monkeypatch.setattr(api, "edit", stopping_once)
+    rows = [case(name, instruction=name) for name in "abcd"]
+    assert run_cases(dreamve, tmp_path, rows)[0] == 130
+    (tmp_path / "out/b.png").write_bytes(b"another run's")
+    rows[2]["instruction"] = "e"
+    assert run_cases(dreamve, tmp_path, rows) == (0, [(name, "edited") for name in "abcd"])
+    assert "".join(asked[4:]) == "bed"
+    assert len(list((tmp_path / "out").iterdir())) == 5
+
+
+def test_what_a_killed_process_left_goes_with_the_next_write(tmp_path):
+    code = "import os, pathlib, sys; from engine.files import atomic\nwith atomic(pathlib.Path(sys.argv[1])) as s:"
+    subprocess.run([sys.executable, "-c", code + " s.touch(); os._exit(9)", tmp_path / "a"])
+    assert len(list(tmp_path.iterdir())) == 1
+    with atomic(tmp_path / "b") as scratch:
+        scratch.touch()
+    assert list(tmp_path.iterdir()) == [tmp_path / "b"]
 
 
 def test_a_refused_case_has_no_file(dreamve, tmp_path):

@@ -125,6 +125,16 @@ def test_the_cases_of_an_export_with_gaps_meet_their_own_results(editors, cases,
     assert [(row["id"], float(row["target_distance"])) for row in scores] == [(f"{n:08}{end}", 0) for n in (1, 2)]
 
 
+def test_a_limit_unpacks_only_its_sample_whose_ids_are_as_without_it(editors, cases, tmp_path, monkeypatch):
+    manifest, opened = cases.with_name("list.csv"), []
+    lines = ["a,0.png,go,rejected", "b,1.png,go,", "c,2.png,go,", "d,3.png,go,", "b,4.png,go,", "e,5.png,go,"]
+    manifest.write_text("\n".join(["id,source,instruction,status", *lines]))
+    monkeypatch.setattr("synth.exchange.importing.read", lambda path: opened.append(path.name) or read(path))
+    run(manifest, "--editor", "layers", "--limit", 3, "-o", tmp_path)
+    assert [row["id"] for row in rows(tmp_path / "scores.csv") if row["method"] == "layers"] == ["b_1", "d", "e"]
+    assert sorted(opened) == ["1.png", "3.png", "5.png"]
+
+
 def test_a_json_list_with_a_case_on_each_line_gives_them_all(editors, cases, tmp_path):
     listed = cases.with_suffix(".json")
     listed.write_text("[\n" + ",\n".join(cases.read_text().splitlines()[:3]) + "\n]\n")

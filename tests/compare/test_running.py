@@ -8,7 +8,8 @@ from PIL import Image
 from engine.editors import pinning
 from engine.editors.base import Request
 from engine.errors import Cancelled, UserError
-from engine.media import Media, write
+from engine.media import Media, read, write
+from engine.models import loader
 from engine.progress import Progress
 from engine.workspace import materials_folder, run_checkpoint, settings_file
 from eval import scoring
@@ -17,8 +18,10 @@ from eval.compare.archive import Archive
 from eval.compare.comparison import recent
 from eval.compare.methods import EditorMethod, FolderMethod, KeptMethod
 from eval.compare.running import Plan, run_comparison
+from studio import api
 from synth.materials.library import Library
 from tests.compare.fakes import METRICS, SIZE, brightened, compare, crash, refuse, write_cases
+from tests.diffusion.adapters import random_adapter, save_run
 from tests.samples import texture
 
 
@@ -234,3 +237,25 @@ def test_votes_rank_the_methods_and_outlast_a_new_one(editors, cases):
         ("auto", 15, 33),
         ("unchanged", 0, 33),
     ]
+
+
+@pytest.mark.parametrize("editor", ["dreamve:mine", "inversion"])
+def test_models_that_do_not_fit_together_are_each_loaded_once(editor, tiny_generator, tmp_path, monkeypatch):
+    save_run(random_adapter(tiny_generator("wan")))
+    editor = editor.replace("inversion", f"inversion:{tiny_generator('wan')}")
+    monkeypatch.setattr(
+        "engine.editors.inversion.follow_flow", lambda denoise, latent, sigmas, _: denoise(latent, sigmas.max())
+    )
+    captions = {f"c{n}": {"source_caption": "a cat", "target_caption": "a " * n + "dog"} for n in range(2)}
+    cases, cached, loads = write_cases(tmp_path / "cases", 2, **captions), loader.cached, []
+
+    def alone(key, build, large=False, version=None, fits=None):
+        return cached(key, lambda: loads.extend([key[1]] * large) or build(), large, version)
+
+    monkeypatch.setattr(loader.gc, "collect", lambda: 0)  # it is slow
+    loader.free_large()
+    monkeypatch.setattr(loader, "cached", alone)
+    comparison = compare(cases, editor)
+    assert len(loads) == 2 and loads[0] == "text encoder"
+    alone_made = api.edit(cases.with_name("1.png"), "edit 1", editor, **captions["c1"]).media.first()
+    assert (read(comparison.archive.path(comparison.cells(1)[1].file)).first() == alone_made).all()

@@ -84,7 +84,7 @@ def test_failed_pairs_and_dead_workers_do_not_lose_the_rest(tmp_path):
 
 
 def test_a_hopeless_job_stops_and_leaves_no_dataset(tmp_path):
-    for index in range(500):  # well past those that are made ahead
+    for index in range(20):  # good ones follow at once, and so share a batch with these
         (tmp_path / f"raise-{index}").touch()
     with pytest.raises(UserError, match="No pair could be made"):
         make_dataset(Store(), "set", DrawnRecipe(tmp_path), 10**6, 1)

@@ -72,7 +72,7 @@ def test_a_failed_pair_is_left_out_and_still_counted_next_time(tmp_path):
 
 CLUSTER = """
 import functools, json, os, pathlib, sys, time
-import psutil, ray
+import psutil, ray, studio
 from engine.errors import Cancelled
 from engine.progress import Progress
 from synth.making.cluster import connected, on_devices
@@ -114,7 +114,8 @@ print(json.dumps([tally.added, tally.known, tally.failed, sorted(addresses), api
 
 def test_a_ray_cluster_survives_a_killed_worker_and_writes_the_same_shards(tmp_path, library, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))  # Ray keeps a token there
-    job = python(CLUSTER, tmp_path, stdout=subprocess.PIPE)
+    (tmp_path / "engine.py").write_text("raise SystemExit")  # Ray puts the working folder first on its workers' path
+    job = python(CLUSTER, tmp_path, cwd=tmp_path, stdout=subprocess.PIPE)
     added, known, failed, addresses, api_servers = json.loads(job.communicate(timeout=300)[0].splitlines()[-1])
     assert (added, known, failed) == (9, 3, 0)
     assert not (tmp_path / "die-once-7").exists()

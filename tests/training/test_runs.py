@@ -1,6 +1,7 @@
 import os
 import shutil
 import weakref
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -16,9 +17,10 @@ from engine.progress import Progress
 from synth.store import Store
 from tests.store.drawn import drawn
 from tests.training.runs import adapter, assert_same_weights, dataset, trained, vote
-from train.choices import Choices
+from train.choices import Choices, load_recipe
 from train.data.pins import Pin
 from train.optimiser import read_state
+from train.pace import Pace
 from train.run import Run, State, runs
 
 pytestmark = pytest.mark.usefixtures("fp32")
@@ -81,6 +83,44 @@ def test_a_stop_in_the_middle_of_a_step_saves_and_resumes_alike_though_the_libra
     library.delete_photos([library.photos()[0].id])
     with pytest.raises(UserError, match="deleted from the library"):
         trained(run.name, compact(5))
+
+
+def test_a_stop_cuts_a_validation_short_and_resuming_makes_it_up(tiny_generator):
+    dataset(stills=2)
+    choices = adapter(tiny_generator("wan"), steps=2, validate_every=1, validation_examples=1, batch=1)
+    looks = []
+
+    def stop_within_the_edit(update):
+        if update.stage == "Validating step 1":
+            looks.append(update)
+            if len(looks) == 2:
+                Run("mine").request_stop()
+
+    with pytest.raises(Cancelled):
+        trained("mine", choices, Progress(stop_within_the_edit))
+    assert (len(looks), Run("mine").status().step, Run("mine").validated_steps()) == (2, 1, [])
+    run, _ = trained("mine", choices)
+    assert run.validated_steps() == [1, 2]
+    last = run.validation(2)[0].file.read_bytes()
+    shutil.rmtree(run.validation_folder(2))  # as a kill after the last save leaves it
+    assert trained("mine", choices)[0].validation(2)[0].file.read_bytes() == last
+
+
+def test_the_time_left_counts_the_validations_to_come(monkeypatch):
+    clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
+    monkeypatch.setattr("train.pace.time", clock)
+    pace = Pace(load_recipe(compact(10, validate_every=4)), guess=5)
+    for _ in range(4):
+        clock.now += 2
+        pace.stepped()
+    assert pace.seconds_left(3) == 7 * 2 + 3 * 10
+    with pace.validating():
+        clock.now += 4
+        assert pace.seconds_left(4) == 6 * 2 + 2 * 10 + 6
+        clock.now += 96
+    clock.now += 2
+    pace.stepped()
+    assert (pace.seconds_left(5), pace.seconds_left(10)) == (5 * 2 + 2 * 100, 0)
 
 
 def test_training_lowers_the_loss_and_reports_as_it_goes(library):
