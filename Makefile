@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint gpu browser
+.PHONY: run test lint wheel gpu browser
 
 run: .venv/.installed
 	$(BIN)/dreamve studio
@@ -21,6 +21,9 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+wheel: .venv/.installed
+	bash .ci/wheel
 
 # The browser tests use a Chromium on PATH, or else Playwright's own.
 browser: .venv/.installed-dev
