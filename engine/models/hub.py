@@ -8,6 +8,7 @@ from huggingface_hub import snapshot_download, try_to_load_from_cache
 
 from engine import workspace
 from engine.errors import ModelUnavailable
+from engine.models import connection
 from engine.progress import Progress
 from engine.settings import GPU_MODELS, load_settings
 
@@ -67,14 +68,15 @@ def fetch(role: str) -> Path:
         return folder
     name, files = model_name(role), _OPEN_CLIP_FILES if role == "clip" else _FILES
     try:
+        connection.limit_waits()
         # Weights last: their presence then means that the download is whole.
         snapshot_download(name, allow_patterns=files, ignore_patterns=["*/*", "*.safetensors"])
         return Path(snapshot_download(name, allow_patterns=files, ignore_patterns=["*/*"]))
     except Exception as error:  # the hub's client raises its own, its HTTP library's and the system's errors
         raise ModelUnavailable(
             f"The {role.replace('_', ' ')} model, {name}, is not on this machine and could not be downloaded "
-            f"({type(error).__name__}). Connect to the internet once, or name a folder as `{role}` under [models] "
-            f"in {workspace.settings_file()}."
+            f"({connection.reason(error)}). Try again online, where `dreamve download` gets all models at once, or "
+            f"name a folder as `{role}` under [models] in {workspace.settings_file()}."
         ) from error
 
 

@@ -24,7 +24,6 @@ def require(role: str) -> None:
     try:
         hub.fetch(role)
     except ModelUnavailable as error:
-        message = f"{error} `dreamve download` tries again."
         with atomic(failure) as scratch:
-            scratch.write_text(message, encoding="utf-8")
-        raise ModelUnavailable(message) from error
+            scratch.write_text(str(error), encoding="utf-8")
+        raise

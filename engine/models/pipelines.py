@@ -14,6 +14,7 @@ from huggingface_hub.utils import validate_repo_id
 
 from engine import workspace
 from engine.errors import Cancelled, ModelUnavailable, Remedy
+from engine.models import connection
 from engine.progress import Progress
 from engine.settings import load_settings
 
@@ -87,7 +88,7 @@ def download(row: Download, progress: Progress) -> Path:
         ) from error
     except Exception as error:  # the hub's client raises its own, its HTTP library's and the system's errors
         raise ModelUnavailable(
-            f"{place} could not be downloaded ({type(error).__name__}). Check the connection and the disk.",
+            f"{place} could not be downloaded ({connection.reason(error)}). Check the connection and the disk.",
             Remedy(
                 f"Then run `dreamve download {row.name}` again: finished files are kept.",
                 "Then try again: finished files are kept.",
@@ -116,6 +117,8 @@ def weight_files(component: Path) -> list[Path]:
 
 def _fetch(hub_id: str, stage: str, progress: Progress) -> Path:
     progress.report(stage)
+    connection.limit_waits()
+    HfApi().repo_info(hub_id)  # fails at once without a network, where a file's download would try again and again
     folder = Path(hf_hub_download(hub_id, _INDEX)).parent
     commit, parts = folder.name, components(folder)
     listing = HfApi().list_repo_tree(hub_id, revision=commit, recursive=True)

@@ -58,6 +58,8 @@ class Hub:
         if "/tree/" in request.url.path:
             tree = [{"type": "file", "path": path, "size": len(text), "oid": "0"} for path, text in self.files.items()]
             return httpx2.Response(200, json=[{"type": "directory", "path": "tokenizer", "oid": "0"}, *tree])
+        if request.url.path.startswith("/api/"):
+            return httpx2.Response(200, json={"id": "any", "sha": COMMIT})
         path = request.url.path.partition("/resolve/")[2].partition("/")[2]
         if path not in self.files:
             return httpx2.Response(404)
