@@ -43,6 +43,12 @@ class Progress:
         if self._cancelled.is_set():
             raise Cancelled
 
+    def muted(self) -> "Progress":
+        """For a part of the work whose own stages are not worth showing. It is cancelled together with this one."""
+        part = Progress()
+        part._cancelled = self._cancelled
+        return part
+
     def give_way(self) -> None:
         """Other edits may run before this returns, so the caller holds no lock, hook or large model."""
         self._pause()

@@ -70,7 +70,7 @@ def _score(dataset: Dataset, stored: StoredPair, keys: list[str], tally: Scoring
         target_caption="" if corrected else pair.target_caption,
         region=pair.mask,
         metrics=keys,
-        progress=Progress(lambda _: progress.check()),
+        progress=progress.muted(),
     ).scores
     tally.gaps.update((key, score.reason) for key, score in scores.items() if score.value is None)
     made = [Score(metric=key, model=s.model, value=s.value) for key, s in scores.items() if s.value is not None]

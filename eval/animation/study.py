@@ -95,7 +95,7 @@ def run_study(plan: Plan, folder: Path, progress: Progress, turn: Turn = nullcon
     setting = key_of(FORMAT, _identity(generator), astuple(plan.sampling), scoring.identity())
     size = _COMPACT_BATCH if plan.base.family == "compact" else 1
     batches = [ready[start : start + size] for start in range(0, len(ready), size)]
-    within_batch = progress if len(batches) == 1 else Progress(lambda _: progress.check())
+    within_batch = progress if len(batches) == 1 else progress.muted()
     for batch in progress.over(batches, "Animating", len(batches)):
         with turn():
             sheets = [_Sheet(outcome, folder / CASES / outcome.case.id, setting) for outcome in batch]

@@ -35,7 +35,7 @@ def from_still(frame: Frame, progress: Progress) -> NewPhoto:
 
 def from_clip(frames: Sequence[Frame], rate: float, progress: Progress) -> NewPhoto:
     """Keeps the longest shot, or the part of it in which an object stays whole."""
-    footage = Footage(Media.of(frames), Progress(lambda _: progress.check()))
+    footage = Footage(Media.of(frames), progress.muted())
     shot = max(footage.shots, key=len)
     tried = []
     for anchor in _anchors(frames, shot):

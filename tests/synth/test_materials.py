@@ -149,7 +149,7 @@ def test_a_file_name_that_is_not_utf8_is_added(tmp_path):
 
 def test_a_cancelled_run_is_finished_by_the_next(tmp_path):
     coco = coco_folder(tmp_path / "photos")
-    progress = Progress(lambda update: update.done == 2 and progress.cancel())
+    progress = Progress(lambda update: update.done == 3 and progress.cancel())
     with pytest.raises(Cancelled):
         add_folder(Library(), tmp_path / "photos", coco, progress)
     intake = add_folder(Library(), tmp_path / "photos", coco, Progress())

@@ -18,7 +18,7 @@ from engine.layers.plates import Plates
 from engine.layers.scene import Layer, Scene, Tone, blend, changed_region
 from engine.layers.shadows import cast_shadow
 from engine.layers.spread import grow, spread
-from engine.media import Frame, Mask, Media, evenly_spaced, resize
+from engine.media import Frame, Mask, Media, evenly_spaced, resize, with_alpha
 from engine.perception.footage import Footage
 from engine.perception.motion import box_mask
 from engine.perception.outline import outline_neighbours
@@ -91,7 +91,7 @@ class _Drawing:
         region = region if vacated is None else cv2.max(region, vacated)
         edited, original = after.render(), frame
         if self.has_alpha:
-            edited, original = _with_alpha(edited), _with_alpha(frame)
+            edited, original = with_alpha(edited), with_alpha(frame)
         return cv2.copyTo(original, cv2.compare(region, 0, cv2.CMP_EQ), edited), region
 
     def _layer(self, track: Track, index: int, frame: Frame) -> Layer:
@@ -115,10 +115,6 @@ class _Drawing:
 def _seamless(masks: list[Mask]) -> Mask:
     """As one, or the new background would show along the line where two objects meet."""
     return cv2.morphologyEx(np.max(masks, axis=0), cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
-
-
-def _with_alpha(frame: Frame) -> Frame:
-    return frame if frame.shape[2] == 4 else cv2.cvtColor(frame, cv2.COLOR_RGB2RGBA)
 
 
 def _steady_tone(footage: Footage, track: Track) -> Tone:
