@@ -45,3 +45,8 @@ class Cancelled(Exception):
 def for_page(error: BaseException) -> str:
     """Its message, with the page's remedy in place of the command line's."""
     return f"{error.cause} {error.remedy.page}" if isinstance(error, UserError) and error.remedy else str(error)
+
+
+def in_words(error: Exception) -> str:
+    """For one of many items that failed, whatever the cause."""
+    return str(error) if isinstance(error, UserError) else f"{type(error).__name__}: {error}"

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from engine.editors.base import Result
-from engine.errors import Cancelled, Refusal, UserError
+from engine.errors import Cancelled, Refusal, UserError, in_words
 from engine.files import atomic
 from engine.progress import Progress
 from eval.cases import BadRow, Case, read_cases
@@ -82,6 +82,4 @@ def _run(case: Case, edit: Callable[[Case], Result], destination: Callable[[str]
 
 def setback(error: Exception) -> tuple[Status, str]:
     """The status and message of a case that ended in `error`."""
-    if isinstance(error, Refusal):
-        return "refused", str(error)
-    return "failed", str(error) if isinstance(error, UserError) else repr(error)
+    return "refused" if isinstance(error, Refusal) else "failed", in_words(error)

@@ -10,6 +10,7 @@ from engine.errors import UserError
 from engine.files import Schema, first_problem
 from engine.language import wording
 from synth.collage.pairs import Mix
+from synth.making.recipes import kind_named
 from train.spelling import Amount, Count, Typed, Word, key_of, listed, respelled
 
 FORMAT = 1
@@ -111,7 +112,7 @@ class Recipe(Typed):
         if isinstance(kinds := mix.get("kinds"), str | list):
             kinds = dict.fromkeys(map(str, listed(kinds)), 1)
         if isinstance(kinds, dict):
-            mix["kinds"] = {key_of(k).replace("_", " ").replace("color", "colour"): v for k, v in kinds.items()}
+            mix["kinds"] = {kind_named(kind): share for kind, share in kinds.items()}
         return mix
 
     @model_validator(mode="after")

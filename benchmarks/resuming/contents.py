@@ -26,7 +26,8 @@ def contents(folder: Path) -> dict[str, object]:
 def _tables(path: Path) -> dict[str, list[str]]:
     with closing(sqlite3.connect(path)) as database:
         database.row_factory = sqlite3.Row
-        tables = [name for (name,) in database.execute("SELECT name FROM sqlite_schema WHERE type = 'table'")]
+        own = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
+        tables = [name for (name,) in database.execute(own)]
         return {
             table: sorted(_row(table, row) for row in database.execute(f"SELECT * FROM {table}")) for table in tables
         }

@@ -12,7 +12,7 @@ from engine.diffusion.backbones.base import Text
 from engine.diffusion.bases import licence_of_derived
 from engine.diffusion.generators.base import open_generator
 from engine.diffusion.mixing import sample_mixed
-from engine.errors import Cancelled, ModelUnavailable, UserError
+from engine.errors import Cancelled, ModelUnavailable, UserError, in_words
 from engine.media import Media, Size
 from engine.models import loader
 from engine.models.pipelines import location
@@ -21,7 +21,6 @@ from synth.generate import measures
 from synth.generate.plan import Sampling, public_name
 from synth.generate.prompts import Prompt, Source
 from synth.generate.upscaling import Upscaler
-from synth.making.recipes import in_words
 from synth.pair import Origin, Pair
 from synth.store import Entry, pack
 from synth.store.packing import CannotWrite

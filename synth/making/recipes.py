@@ -1,6 +1,7 @@
 """What a job makes, as a small value that can be sent to any worker."""
 
 import hashlib
+import re
 import sqlite3
 from collections.abc import Callable
 from contextlib import closing
@@ -13,7 +14,7 @@ from filelock import FileLock
 from pydantic import FiniteFloat, TypeAdapter, ValidationError
 
 from engine import workspace
-from engine.errors import UserError
+from engine.errors import UserError, in_words
 from engine.files import first_problem
 from engine.progress import Progress
 from synth.collage.pairs import KINDS, Collages, Mix
@@ -89,13 +90,16 @@ def library_or_starter(progress: Progress) -> Library:
     return starter
 
 
+def kind_named(typed: str) -> str:
+    return re.sub(r"[\s_-]+", " ", typed.strip().lower()).replace("color", "colour")
+
+
 def mix_of(kinds: str) -> Mix:
     """From text such as "add, remove=2"."""
     shares = {}
-    for part in filter(str.strip, kinds.lower().split(",")):
+    for part in filter(str.strip, kinds.split(",")):
         name, _, share = (word.strip() for word in part.partition("="))
-        name = name.replace("color", "colour").replace("_", " ").replace("-", " ")
-        if name not in KINDS:
+        if (name := kind_named(name)) not in KINDS:
             raise UserError(f"Collages cannot make {name!r} pairs. They make: {', '.join(KINDS)}.")
         shares[name] = share or 1
     try:
@@ -119,7 +123,3 @@ def pack_numbered(recipe: Recipe, index: int, folder: Path) -> Entry | str:
         raise
     except Exception as error:
         return in_words(error)
-
-
-def in_words(error: Exception) -> str:
-    return str(error) if isinstance(error, UserError) else f"{type(error).__name__}: {error}"

@@ -17,6 +17,7 @@ from pydantic import BaseModel
 from engine.errors import Remedy, UserError
 from engine.files import atomic
 from engine.progress import Progress
+from engine.text import counted
 from synth.materials.library import Library, StoredObject, StoredPhoto
 from synth.store import Status, Store
 from train.choices import is_shards
@@ -84,11 +85,12 @@ class Pin:
             self._local.connection.close()
             del self._local.connection, self.summary
             self._write(mark, family, progress)
-            drift = [f"{self.name}, since the run began: {_counted(counts)}. The run takes it as it is now."]
-        elif changes := _counted(counts):
+            drift = [f"{self.name}, since the run began: {_listed(counts)}. The run takes it as it is now."]
+        elif changes := _listed(counts):
             drift = [f"{self.name}, since the run began: {changes}. The run keeps the pairs it had.", _REFRESH]
-        sizes = _counted(_plurals(still=self.summary.stills, clip=self.summary.clips))
-        left_out = f" Left out: {_counted(self.summary.left_out)}." if self.summary.left_out else ""
+        held = {"still": self.summary.stills, "clip": self.summary.clips}
+        sizes = ", ".join(counted(count, noun) for noun, count in held.items() if count)
+        left_out = f" Left out: {_listed(self.summary.left_out)}." if self.summary.left_out else ""
         return [f"{self.name}: {sizes}.{left_out}", *drift]
 
     def _candidates(self, progress: Progress) -> Iterable[Candidate]:
@@ -122,9 +124,9 @@ class Pin:
                     database.execute("INSERT INTO pairs VALUES (?, ?, ?)", row)
                     counts[is_clip] += 1
             for reason, count in forbidden.items():
-                raise UserError(f"{self.name} has {_counted(_plurals(pair=count))} {reason}.")
+                raise UserError(f"{self.name} has {counted(count, 'pair')} {reason}.")
             if not any(counts):
-                why = f": {_counted(left_out)}" if left_out else ""
+                why = f": {_listed(left_out)}" if left_out else ""
                 remedy = _UNREVIEWED if "unreviewed" in left_out else None
                 raise UserError(f"{self.name} has no pairs to train on{why}.", remedy)
             summary = Summary(
@@ -157,12 +159,8 @@ def mark_of(name: str, recipe: Recipe) -> dict[str, int]:
     )
 
 
-def _counted(counts: dict[str, int]) -> str:
+def _listed(counts: dict[str, int]) -> str:
     return ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
-
-
-def _plurals(**counts: int) -> dict[str, int]:
-    return {noun + "s" * (count != 1): count for noun, count in counts.items()}
 
 
 class _Materials(BaseModel):
