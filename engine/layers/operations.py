@@ -11,8 +11,8 @@ import numpy as np
 
 from engine.geometry import Box
 from engine.language.colours import RGB
-from engine.layers.paint import relit, repaint
-from engine.layers.scene import Layer, Scene, solid
+from engine.layers.paint import relit, repaint, trim
+from engine.layers.scene import Layer, Scene, blend, solid
 from engine.layers.shadows import contact_shadow
 from engine.media import Frame
 
@@ -38,9 +38,17 @@ class Remove:
 @dataclass(frozen=True)
 class Recolour:
     colour: RGB
+    spares_trim: bool = False
 
     def __call__(self, scene: Scene, chosen: Chosen) -> Scene:
-        return _each(scene, chosen, lambda old: [replace(old, pixels=repaint(old.pixels, old.tone, self.colour))])
+        def painted(old: Layer) -> list[Layer]:
+            tone = old.tone
+            pixels = repaint(old.pixels, tone, self.colour)
+            if self.spares_trim:
+                pixels = blend(pixels, old.pixels, trim(old.pixels, tone))
+            return [replace(old, pixels=pixels)]
+
+        return _each(scene, chosen, painted)
 
 
 @dataclass(frozen=True)

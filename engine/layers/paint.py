@@ -5,7 +5,7 @@ import numpy as np
 
 from engine.language.colours import RGB
 from engine.layers.scene import Tone
-from engine.media import Frame
+from engine.media import Frame, Mask
 
 LUMA = (0.299, 0.587, 0.114)
 
@@ -14,6 +14,13 @@ def repaint(pixels: Frame, tone: Tone, colour: RGB) -> Frame:
     """Map brightness onto a ramp from shadow through `colour` to highlight, with the object's mean near `colour`."""
     brightness = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
     return cv2.applyColorMap(brightness, _ramp(tone, colour).round().astype(np.uint8)[:, None])
+
+
+def trim(pixels: Frame, tone: Tone) -> Mask:
+    """What is far darker than the object's paint, as a car's tyres are. A black object has next to none."""
+    limit = min(tone.mean - 0.75 * tone.spread, 0.6 * tone.mean, 80)
+    weights = np.interp(np.arange(256), [0.7 * limit, 1.3 * limit], [255, 0]) if limit > 0 else np.zeros(256)
+    return cv2.LUT(cv2.GaussianBlur(pixels.max(2), (0, 0), 0.8), weights.astype(np.uint8))
 
 
 def _ramp(tone: Tone, colour: RGB) -> np.ndarray:

@@ -8,7 +8,7 @@ from engine.errors import Refusal
 from engine.geometry import Box
 from engine.language.steps import Relation, Subject, Which
 from engine.perception import things
-from engine.perception.look import LIKELY, MOST_OBJECTS, Look, Sighting
+from engine.perception.look import EXPECTED, LIKELY, MOST_OBJECTS, Look, Sighting
 
 MISFIT = -2.0  # how far descriptive words may lower the recogniser's logit before they are taken to be false
 CLICK_IT = "If it is there, click it or draw a box around it."
@@ -110,12 +110,14 @@ def _as_described(look: Look, found: list[Sighting], subject: Subject) -> list[S
 def _parts(look: Look, subject: Subject, owner: Subject) -> list[Sighting]:
     """Things on the owner, looked for close up, and never the owner itself."""
     parts = []
+    prior = EXPECTED if is_person(owner.noun) and things.is_a(subject.noun, "personal") else 0
     for whole in find(look, owner):
         around = whole.box.grown(0.12 * whole.box.area**0.5).within(look.size)
         if look.detected(subject.noun, least=1) is None:
             left, top = round(around.left), round(around.top)
-            close = Look(look.frame[around.window]).sightings(subject.noun, subject.plural)
-            found = [replace(sighting, box=sighting.box.moved(left, top)) for sighting in close]
+            close = Look(look.frame[around.window])
+            by_name = (close.sightings(name, subject.plural, prior) for name in things.meanings(subject.noun))
+            found = [replace(one, box=one.box.moved(left, top)) for one in next(filter(None, by_name), [])]
         else:
             found = [s for s in look.sightings(subject.noun, several=True) if _gap(s.box, around) == 0]
         parts += [sighting for sighting in found if sighting.box.iou(whole.box) < 0.7]

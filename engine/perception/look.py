@@ -15,6 +15,7 @@ from engine.perception.stir import Stir
 SURE = 0.9  # a chance from the detector that needs no second opinion
 LIKELY = 0.7
 ENOUGH_EVIDENCE = 0.6
+EXPECTED = 1.1  # the log odds in favour of a thing that is usually there, as a shirt is on a person
 RIVALS = 4
 SECOND_OPINIONS = 3  # boxes that the recogniser is asked about, for one object
 MOST_OBJECTS = 16
@@ -79,12 +80,12 @@ class Look:
         boxes = self._detections.boxes
         return [Sighting(boxes[i], noun, float(chances[i])) for i in np.argsort(-chances) if chances[i] >= least]
 
-    def sightings(self, noun: str, several: bool = False) -> list[Sighting]:
-        """Every `noun` in the frame. `several` looks harder for ones beyond the best."""
+    def sightings(self, noun: str, several: bool = False, prior: float = 0) -> list[Sighting]:
+        """Every `noun` in the frame. `several` looks harder for ones beyond the best. `prior` is in log odds."""
         detected = self.detected(noun, least=0.02)
         if detected and detected[0].chance >= SURE:
             return _distinct([sighting for sighting in detected if sighting.chance >= LIKELY])
-        return _distinct(self._weighed(noun, detected, SECOND_OPINIONS * (3 if several else 1)))
+        return _distinct(self._weighed(noun, detected, SECOND_OPINIONS * (3 if several else 1), prior))
 
     def embedding(self, box: Box) -> Tensor:
         if box not in self._embeddings:
@@ -94,7 +95,7 @@ class Look:
     def likeness(self, box: Box, phrases: list[str]) -> np.ndarray:
         return recogniser.likeness(self.embedding(box), phrases)[0]
 
-    def _weighed(self, noun: str, detected: list[Sighting] | None, count: int) -> list[Sighting]:
+    def _weighed(self, noun: str, detected: list[Sighting] | None, count: int, prior: float) -> list[Sighting]:
         """Candidates from both detectors, judged on what all three models say of each.
 
         The weights are those of a logistic regression for presence, fitted on COCO photos.
@@ -118,7 +119,7 @@ class Look:
             evidence = 4.85 + 1.37 * scores[nearest] + 0.17 * own + 0.27 * min(own - max(rival), 6)
             if detected is not None:
                 evidence = 0.6 * evidence + 0.42 * np.log(chance / (1 - chance)) + 0.9
-            if evidence >= ENOUGH_EVIDENCE:
+            if evidence + prior >= ENOUGH_EVIDENCE:
                 found.append(Sighting(box, noun, _sigmoid(evidence)))
         return found
 

@@ -37,6 +37,8 @@ def segmenter() -> Any:
 
 def as_mask(logits: Logits, size: Size) -> Mask:
     """Enlarged smoothly, with an edge about a pixel wide."""
+    # SAM 2 shies away from the outermost cells, which would leave a line where the picture cuts an object off.
+    logits = np.maximum(logits, np.pad(logits[1:-1, 1:-1], 1, mode="edge"))
     enlarged = cv2.resize(logits.clip(-8, 8), size, interpolation=cv2.INTER_CUBIC)
     steepness = 32 * max(1.0, size[0] / logits.shape[1], size[1] / logits.shape[0])
     return (enlarged * steepness + 127.5).clip(0, 255).astype(np.uint8)

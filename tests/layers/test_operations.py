@@ -26,7 +26,7 @@ def ball(left=30, top=20, radius=10, seed=1):
 balls = st.builds(ball, st.integers(-5, 80), st.integers(-5, 50), st.integers(6, 20), st.integers(1, 9))
 operations = st.one_of(
     st.just(ops.Remove()),
-    st.builds(ops.Recolour, colours),
+    st.builds(ops.Recolour, colours, st.booleans()),
     st.builds(ops.DrawMask, colours),
     st.builds(ops.DrawBox, colours),
     st.builds(ops.Resize, st.floats(0.05, 8)),
@@ -58,6 +58,18 @@ def test_repainting_keeps_shading_and_reaches_the_colour_from_black_or_white(col
     assert np.diff(brightness).min() > -1
     assert np.ptp(brightness) > 12
     assert np.abs(painted.mean(0) - colour).max() < 35
+
+
+def test_a_new_colour_spares_dark_trim_unless_all_is_dark():
+    def recoloured(paint):
+        pixels = solid((40, 40), paint)
+        pixels[32:] = 15
+        car = Layer(pixels, np.full((40, 40), 255, np.uint8))
+        return ops.Recolour(BASIC["red"], spares_trim=True)(Scene(pixels, (car,)), [0]).render().astype(int)
+
+    silver, black = recoloured((190, 190, 195)), recoloured((20, 20, 20))
+    assert (silver[35:] == 15).all()
+    assert (silver[:29, :, 0] > silver[:29, :, 1] + 60).all() and (black[..., 0] > black[..., 1] + 60).all()
 
 
 def test_a_resized_object_keeps_its_foot():

@@ -67,3 +67,17 @@ def test_another_object_never_stands_in(words):
 def test_a_refusal_says_what_is_there():
     with pytest.raises(NotFound, match="There is a dog, a cat and a bench"):
         chosen("the car")
+
+
+def test_a_shirt_is_expected_on_a_person_and_may_be_a_t_shirt(monkeypatch):
+    def sightings(look, noun, several=False, prior=0):
+        if noun == "man":
+            return [Sighting(Box(100, 50, 200, 300), noun, 1.0)]
+        return [Sighting(Box(20, 80, 90, 160), noun, 0.5)] if noun in ("t-shirt", "scarf") and prior > 0 else []
+
+    monkeypatch.setattr(Look, "sightings", sightings)
+    monkeypatch.setattr(Given, "sightings", sightings)
+    shirt, scarf = (understand(f"make the man's {part} red")[0].subject for part in ("shirt", "scarf"))
+    assert [sighting.label for sighting in find(Given(), shirt)] == ["shirt"]
+    with pytest.raises(NotFound, match="no scarf on the man"):
+        find(Given(), scarf)

@@ -8,6 +8,7 @@ from engine.perception import motion, tracker
 from engine.perception.finder import NotFound
 from engine.perception.following import Search, follow
 from engine.perception.footage import Footage, footage_of
+from engine.perception.segmenter import as_mask
 from engine.perception.stir import Stir
 from engine.progress import Progress
 from tests.samples import ASTRONAUT, COFFEE, disc, panning, texture
@@ -74,3 +75,10 @@ def test_what_moves_is_told_from_what_the_camera_passes():
     stir = Stir(before, after)
     assert stir.within(Box(100, 80, 140, 120)) > 0.9
     assert stir.within(Box(220, 80, 260, 120)) < 0.15
+
+
+def test_a_mask_that_stops_a_cell_short_of_the_border_reaches_it():
+    logits = np.full((16, 16), -8, np.float32)
+    logits[1:6, 4:12] = 8
+    mask = as_mask(logits, (64, 64))
+    assert (mask[0, 20:44] == 255).all() and not mask[30:].any() and not mask[:, :10].any()

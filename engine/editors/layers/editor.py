@@ -19,7 +19,8 @@ from engine.progress import Progress
 KINDS = frozenset(Kind) - {Kind.OTHER, Kind.NOTHING}
 ABILITIES = (
     "It can remove, recolour, resize, move, copy, add, replace, mask or box an object, change the background, and "
-    "write or erase text. Free-form edits need a published editor, such as flux2-klein."
+    "write or erase text. Plain words work best, as in “make his shirt red”. Free-form edits need a published "
+    "editor, such as flux2-klein."
 )
 # After these, all that is left is where it was, so what was learned about the source still holds.
 _IN_PLACE = {Kind.RECOLOUR, Kind.MASK, Kind.BOX, Kind.REMOVE, Kind.REMOVE_TEXT, Kind.REPLACE_TEXT, Kind.ADD_TEXT}

@@ -15,7 +15,7 @@ from engine.layers import backdrops
 from engine.layers import operations as ops
 from engine.layers.lettering import ink_colour, lettering
 from engine.media import Frame, Size
-from engine.perception import motion
+from engine.perception import motion, things
 from engine.perception.footage import Footage
 from engine.perception.track import Track
 from engine.progress import Progress
@@ -49,7 +49,8 @@ class Planner:
         colour = step.colour.rgb if step.colour else BASIC["red"]
         match step.kind:
             case Kind.RECOLOUR:
-                return Plan(lambda _: ops.Recolour(colour), tracks, keeps_alpha=True)
+                wheeled = all(things.is_a(track.label.rpartition(" ")[2], "wheeled") for track in tracks)
+                return Plan(lambda _: ops.Recolour(colour, spares_trim=wheeled), tracks, keeps_alpha=True)
             case Kind.MASK:
                 return _always(ops.DrawMask(colour), tracks)
             case Kind.BOX:
