@@ -95,13 +95,13 @@ def _written(step: Step) -> str:
 
 
 def describe(step: Step) -> str:
-    """Such as "Recolour the dog on the left in blue"."""
+    """Such as "Recolour the dog on the left to blue"."""
     subject, colour = describe_subject(step.subject), step.colour and f"in {step.colour.name}"
     match step.kind:
         case Kind.REMOVE:
             return f"Remove {describe_subject(step.subject, of='from')}"
         case Kind.RECOLOUR:
-            return _join("Recolour", subject, colour)
+            return _join("Recolour", subject, step.colour and f"to {step.colour.name}")
         case Kind.RESIZE:
             scale = step.scale or 1
             return f"{'Enlarge' if scale > 1 else 'Shrink'} {subject} to {scale:.0%}"
