@@ -35,6 +35,20 @@ def test_pairs_are_generated_and_a_threshold_is_moved_and_applied(open_tab):
     expect(studio.button("Apply")).to_be_disabled()
 
 
+def test_a_generator_is_downloaded_from_the_page_which_keeps_its_view(open_tab, monkeypatch):
+    fetched = []
+    monkeypatch.setattr("engine.models.pipelines.download", lambda base, progress: fetched.append(base.name))
+    monkeypatch.setattr("engine.models.pipelines.local_folder", lambda base: base.name in fetched or None)
+    studio = open_tab()
+    studio.button("Generate").click()
+    studio.page.reload()
+    card = studio.page.locator(".generator-cards label", has_text="Shuttle-3")
+    card.click()
+    studio.button("Download").click()
+    expect(card).to_contain_text("Downloaded")
+    assert fetched == ["shuttle"]
+
+
 def test_a_bad_order_starts_no_job_and_no_folder_can_be_named(client, tmp_path):
     orders = {
         "one of the generators": {"generator": str(tmp_path)},

@@ -127,6 +127,20 @@ def test_a_run_from_the_command_line_is_watched_stopped_and_deleted(visit, lapto
     assert not run.folder.exists()
 
 
+def test_a_dataset_leads_to_its_review_and_that_to_training_on_it(visit, laptop):
+    dataset("larger", accepted=3)
+    dataset("mine", unreviewed=1)
+    studio = visit(laptop, "synthesize")
+    studio.button("Datasets").click()
+    studio.page.get_by_role("button", name="mine 1 pair").click()
+    studio.button("Review").click()
+    expect(studio.page.locator(".desk")).to_have_attribute("data-state", "showing")
+    studio.page.keyboard.press("a")
+    studio.button("Train on the accepted pairs").click()
+    expect(studio.page.locator(".setup .datasets :checked")).to_have_value("mine")
+    expect(studio.button("Start")).to_be_enabled()
+
+
 def test_the_papers_recipe_takes_stand_ins_and_offers_what_is_missing(visit, laptop, library, orders, monkeypatch):
     fetched = []
     monkeypatch.setattr("engine.models.pipelines.download", lambda base, progress: fetched.append(base.name))

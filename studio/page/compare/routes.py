@@ -22,8 +22,8 @@ from studio.page.compare.tasks import INPUTS, RESULTS, Compare
 from studio.page.filenames import download_name
 from studio.page.jobs import Json, Lane
 from studio.page.media_routes import UNCHANGING, ThisVisit
+from studio.page.review.finding import store
 from studio.page.visits import Item
-from synth.store import Store
 
 LISTED = 200
 MOST_ROWS = 50
@@ -45,7 +45,7 @@ Finished = Annotated[Comparison, Depends(_finished)]
 
 @router.get("/datasets")
 def datasets() -> list[Json]:
-    return [{"name": dataset.name, "pairs": dataset.count()} for dataset in Store().datasets()]
+    return [{"name": dataset.name, "pairs": dataset.count()} for dataset in store().datasets()]
 
 
 @router.post("/visits/{token}/comparisons")

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.resources import files
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -17,6 +17,7 @@ from eval.compare.comparison import Comparison
 from eval.scoring import DEFAULT_METRICS, METRICS
 from studio.page import uploads
 from studio.page.background import Run, Task
+from studio.page.edit.examples import EXAMPLES, Example
 from studio.page.jobs import Json
 from synth.materials.library import Library
 from synth.store import Store
@@ -24,12 +25,12 @@ from synth.store import Store
 INPUTS = "inputs"  # in the job's folder, until the job is done
 RESULTS = "results-{}"  # among the inputs. In a folder named 1, `cat.png` would answer to the case `cat_1`.
 EXAMPLE = [
-    ("skimage", "data/coffee.png", "Make the cup blue"),
-    ("skimage", "data/chelsea.png", "Make the cat purple"),
-    ("skimage", "data/motorcycle_left.png", "Make the motorcycle green"),
-    ("skimage", "data/astronaut.png", "Put the woman on a white background"),
-    ("gradio", "media_assets/images/cheetah.jpg", "Make the cheetah pink"),
-    ("gradio", "media_assets/images/cheetah.jpg", "Remove the cheetah"),
+    replace(EXAMPLES["coffee"], instruction="Make the cup blue"),
+    replace(EXAMPLES["chelsea"], instruction="Make the cat purple"),
+    Example("skimage", "data/motorcycle_left.png", "Make the motorcycle green"),
+    replace(EXAMPLES["astronaut"], instruction="Put the woman on a white background"),
+    replace(EXAMPLES["cheetah"], instruction="Make the cheetah pink"),
+    EXAMPLES["cheetah"],
 ]
 Text = Annotated[str, Field(max_length=2000)]
 
@@ -89,10 +90,7 @@ class Compare(Task):
             case "earlier":
                 yield Comparison(Archive(), self.cases).as_given()
             case "example":
-                yield [
-                    Case(f"{Path(file).stem}-{number}", Path(str(files(package) / file)), instruction)
-                    for number, (package, file, instruction) in enumerate(EXAMPLE, 1)
-                ]
+                yield [Case(f"{row.path.stem}-{at}", row.path, row.instruction) for at, row in enumerate(EXAMPLE, 1)]
             case "files":
                 path = uploads.inside(folder, self.file) if self.file else folder
                 with cases_at(path, self.limit, run.progress, within=folder) as cases:

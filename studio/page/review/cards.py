@@ -1,18 +1,14 @@
 """Pairs and datasets as the page is told of them."""
 
-from typing import TYPE_CHECKING
-
 from eval.metrics.table import METRICS
 from studio.page.jobs import Json
+from synth.store import Dataset, Score, StoredPair
+from synth.store.verdicts import reason_of
 
-if TYPE_CHECKING:
-    from synth.store import Dataset, Score, StoredPair
 
-
-def card(pair: "StoredPair", seen_by: str | None) -> Json:
+def card(pair: StoredPair, seen_by: str | None) -> Json:
     """With `seen_by`, it holds no trace of anyone else's verdict."""
     from synth.review.deciding import standing_for
-    from synth.store.verdicts import reason_of
 
     status, instruction, verdicts = standing_for(pair, seen_by)
     said = {"annotator", "decision", "reason", "instruction", "automatic", "final"}
@@ -33,7 +29,7 @@ def card(pair: "StoredPair", seen_by: str | None) -> Json:
     }
 
 
-def _score(score: "Score") -> Json:
+def _score(score: Score) -> Json:
     known = METRICS.get(score.metric)
     about = ". ".join(filter(None, (known.about if known else "", score.model)))
     is_opinion = known is not None and known.role == "judge"
@@ -44,7 +40,7 @@ def label_of(metric: str) -> str:
     return METRICS[metric].label if metric in METRICS else metric
 
 
-def progress_of(dataset: "Dataset") -> Json:
+def progress_of(dataset: Dataset) -> Json:
     """How far the work is, and nothing of which way it goes."""
     groups = [group for group in dataset.groups() if group.has_target]
     return {
@@ -54,6 +50,6 @@ def progress_of(dataset: "Dataset") -> Json:
     }
 
 
-def mark_of(dataset: "Dataset") -> str:
+def mark_of(dataset: Dataset) -> str:
     """Tells this dataset from the one with the same id in another workspace."""
     return "".join(pair.digest for pair in dataset.page(limit=1))

@@ -9,6 +9,7 @@ from studio.page.background import Run, Task
 from studio.page.jobs import Json
 from studio.page.review.finding import store
 from studio.page.synthesize.tasks import finished
+from synth.store import Decision
 
 Aim = Annotated[float, Field(ge=0.8, lt=1)]
 
@@ -61,7 +62,6 @@ class DecideConfident(InsightTask):
 
     def run(self, run: Run) -> Json:
         from synth.review.automatic import decide_confident
-        from synth.store import Decision
 
         dataset, side = store().dataset(self.dataset), Decision(self.decision)
         count, precision = decide_confident(dataset, side, self.aim, run.progress)

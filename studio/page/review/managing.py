@@ -9,6 +9,7 @@ from studio.page.background import BACKGROUND
 from studio.page.jobs import Json
 from studio.page.review.finding import dataset_of
 from studio.page.synthesize.making import MakePairs
+from synth.store import Rules
 
 STARTER_PAIRS = 60
 
@@ -26,7 +27,6 @@ def make_starter_set() -> Json:
 
 @router.patch("/datasets/{key}/rules", status_code=204)
 def change_rules(key: int, changes: Json) -> None:
-    from synth.store import Rules
 
     dataset = dataset_of(key)
     try:

@@ -22,10 +22,10 @@ from studio.page.media_routes import UNCHANGING, changing_picture, picture_respo
 from studio.page.review.finding import dataset_of
 from studio.page.synthesize.datasets import PairId
 from studio.page.synthesize.showing import glimpse
+from synth.store import StoredPair
 
 if TYPE_CHECKING:
     from synth.pair import Pair
-    from synth.store import StoredPair
 
 Side = Literal["source", "target"]
 PANEL_SIDE = 960
@@ -75,13 +75,13 @@ def sheet(key: int, pair_id: PairId) -> FileResponse:
     return FileResponse(path, headers=UNCHANGING)
 
 
-def _file(stored: "StoredPair", side: str) -> Path:
+def _file(stored: StoredPair, side: str) -> Path:
     if path := getattr(stored.files, side):
         return path
     raise UserError("This pair has no target.")
 
 
-def _loaded(stored: "StoredPair") -> "Pair":
+def _loaded(stored: StoredPair) -> "Pair":
     pair = stored.load()
     source, target, mask = map(previews.enlarged, (pair.source, pair.target, pair.mask))
     return replace(pair, source=source, target=target, mask=mask)

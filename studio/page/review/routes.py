@@ -16,6 +16,8 @@ from studio.page.review import managing, media
 from studio.page.review.cards import card, label_of, mark_of, progress_of
 from studio.page.review.finding import dataset_of, queue, store
 from studio.page.synthesize.datasets import LARGEST_ID
+from synth.store import Gone, ScoreRange, Status, Verdict
+from synth.store import Query as PairQuery
 
 MOST_AT_ONCE = 20_000  # pairs in one decision, for which every other writer waits
 MOST_CHOICES = 200  # an imported dataset may have a kind of its own for every pair
@@ -106,7 +108,6 @@ def leave(page: str, user: ThisUser) -> None:
 def record(key: int, order: Order, user: ThisUser) -> Json:
     """Answers once the verdict is on disk. The page gives up on a refusal, and tries anything else again."""
     from synth.review.deciding import decide
-    from synth.store import Gone, Verdict
 
     if order.annotator != user.name:
         raise LoggedOut
@@ -145,12 +146,13 @@ def matches(
     low: float = -math.inf,
     high: float = math.inf,
 ) -> Json:
-    from synth.store import Query, ScoreRange, Status
 
     if not low <= high:
         raise UserError("The lowest score is above the highest.")
     score = ScoreRange(metric, low, high) if metric else None
-    query = Query(Status(status) if status else None, kind, reason, has_target=True, score=score, seen_by=_blind(user))
+    query = PairQuery(
+        Status(status) if status else None, kind, reason, has_target=True, score=score, seen_by=_blind(user)
+    )
     ids = dataset_of(key).ids(query, MOST_AT_ONCE + 1)
     return {"ids": ids[:MOST_AT_ONCE], "hasMore": len(ids) > MOST_AT_ONCE}
 

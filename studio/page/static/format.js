@@ -25,9 +25,10 @@ export function clock(seconds) {
 
 export function span(seconds) {
   const whole = Math.round(seconds);
+  const both = (large, unit, small, smallUnit) => `${large} ${unit}${small ? ` ${small} ${smallUnit}` : ""}`;
   if (whole < 60) return `${whole} s`;
-  if (whole < 3600) return `${Math.floor(whole / 60)} min ${whole % 60} s`;
-  return `${Math.floor(whole / 3600)} h ${Math.floor((whole % 3600) / 60)} min`;
+  if (whole < 3600) return both(Math.floor(whole / 60), "min", whole % 60, "s");
+  return both(Math.floor(whole / 3600), "h", Math.floor((whole % 3600) / 60), "min");
 }
 
 export const preciseSpan = (seconds) => (seconds < 10 ? `${Math.max(seconds, 0.1).toFixed(1)} s` : span(seconds));

@@ -57,6 +57,6 @@ export class ProgressBar {
     const { stage: name, left, bar } = this.#parts;
     setText(name, stage);
     setText(left, secondsLeft >= 1 ? `${span(secondsLeft)} left` : "");
-    fill(bar, fraction);
+    fill(bar, fraction || null); // an empty bar that stands still looks stuck
   }
 }

@@ -1,1 +1,1 @@
-"""The Synthesize tab. Its modules import `synth` on first use, so that the page comes up without it."""
+"""The Synthesize tab. Its modules import the makers of pairs on first use, so that the page comes up without them."""

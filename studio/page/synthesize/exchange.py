@@ -17,6 +17,9 @@ from studio.page.background import BACKGROUND, Run
 from studio.page.filenames import download_name
 from studio.page.jobs import Json
 from studio.page.synthesize.tasks import UPLOAD, SynthesisTask, finished
+from synth.store import Store
+from synth.store.packing import writing
+from synth.store.store import checked_name
 
 ARCHIVE = "export.zip"
 
@@ -32,7 +35,6 @@ class ImportPairs(SynthesisTask):
 
     def carry_out(self, run: Run) -> Json:
         from synth.exchange.importing import import_pairs
-        from synth.store import Store
 
         folder, unpacked = run.folder / UPLOAD, run.folder / "unpacked"
         if (file := _only_file(folder)) and file.suffix.lower() == ".zip":
@@ -59,8 +61,6 @@ class ExportPairs(SynthesisTask):
 
     def carry_out(self, run: Run) -> Json:
         from synth.exchange.exporting import export_pairs
-        from synth.store import Store
-        from synth.store.packing import writing
 
         folder = run.folder / "export"
         shutil.rmtree(folder, ignore_errors=True)  # what a killed studio left
@@ -78,7 +78,6 @@ class ExportPairs(SynthesisTask):
 
 @router.post("/imports/{upload_id}")
 def start_import(upload_id: str, task: ImportPairs) -> Json:
-    from synth.store.store import checked_name
 
     named = ImportPairs(dataset=checked_name(task.dataset))
     return BACKGROUND.start(named, lambda folder: uploads.hand_over(upload_id, folder / UPLOAD))
@@ -112,7 +111,6 @@ def _pack(folder: Path, path: Path, progress: Progress) -> None:
 
 def _unpack(path: Path, folder: Path, run: Run) -> None:
     """`extract` keeps the files inside the folder, and makes no links."""
-    from synth.store.packing import writing
 
     shutil.rmtree(folder, ignore_errors=True)
     try:

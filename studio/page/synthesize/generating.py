@@ -9,7 +9,10 @@ from studio.cli.pairs import pairs_in_words
 from studio.page import uploads
 from studio.page.background import BACKGROUND, Run
 from studio.page.jobs import Json
+from studio.page.review.finding import dataset_of
 from studio.page.synthesize.tasks import UPLOAD, SynthesisTask, finished, hiding_paths, made_earlier
+from synth.store import Store
+from synth.store.store import checked_name
 
 # What an upload may hold.
 CAPTIONS, MEDIA, UPSCALER = "captions.txt", "media", "upscaler"
@@ -29,7 +32,6 @@ class GeneratePairs(SynthesisTask):
     def carry_out(self, run: Run) -> Json:
         from synth.generate.job import generate_dataset
         from synth.generate.plan import Plan
-        from synth.store import Store
 
         folder = run.folder / UPLOAD
         subjects = next((path for path in (folder / MEDIA, folder / CAPTIONS) if path.exists()), None)
@@ -52,7 +54,6 @@ class FilterPairs(SynthesisTask):
 
     def carry_out(self, run: Run) -> Json:
         from synth.generate.job import filter_dataset
-        from synth.store import Store
 
         filtered = filter_dataset(Store().dataset(self.dataset), self.thresholds, run.progress, run.models)
         return finished(run, filtered.summary, filtered.judged.problems)
@@ -87,7 +88,6 @@ def generate(upload_id: str, task: GeneratePairs) -> Json:
     from engine.models.pipelines import require_folder
     from synth.generate.plan import Choices, checked, generators
     from synth.making.datasets import check_count
-    from synth.store.store import checked_name
 
     check_count(task.count)
     if task.choice.get("generator") not in [base.name for base in generators()]:  # never a folder of this machine
@@ -103,9 +103,8 @@ def generate(upload_id: str, task: GeneratePairs) -> Json:
 @router.get("/datasets/{key}/funnel")
 def funnel(key: int) -> Json:
     from synth.generate.funnel import funnel_of
-    from synth.store import Store
 
-    return asdict(funnel_of(Store().by_id(key)))
+    return asdict(funnel_of(dataset_of(key)))
 
 
 @router.post("/filters")

@@ -17,6 +17,8 @@ from studio.page.jobs import Json, Lane
 from studio.page.media_routes import ThisVisit
 from studio.page.synthesize import showing
 from studio.page.synthesize.tasks import SynthesisTask, finished, hiding_paths, made_earlier
+from synth.store import Store
+from synth.store.store import checked_name
 
 if TYPE_CHECKING:
     from synth.collage.pairs import Collages, Mix
@@ -57,7 +59,6 @@ class MakePairs(SynthesisTask):
 
     def carry_out(self, run: Run) -> Json:
         from synth.making.datasets import make_dataset
-        from synth.store import Store
 
         store, recipe = Store(), self.choice.recipe(run.progress)
         earlier = made_earlier(run, self.dataset, recipe.series)
@@ -71,7 +72,6 @@ class MakePairs(SynthesisTask):
 @router.post("/pairs")
 def make(task: MakePairs) -> Json:
     from synth.making.datasets import check_count
-    from synth.store.store import checked_name
 
     check_count(task.count)
     task.choice.mix()

@@ -7,10 +7,10 @@ from studio.page import previews
 from studio.page.jobs import Json
 from studio.page.media_routes import describe
 from studio.page.visits import Item, Visit
+from synth.store import Description
 
 if TYPE_CHECKING:
     from synth.pair import Pair
-    from synth.store import Description
 
 
 def glimpse(media: Media) -> Frame:

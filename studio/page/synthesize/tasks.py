@@ -12,6 +12,7 @@ from engine.errors import UserError
 from engine.files import atomic
 from studio.page.background import BACKGROUND, Run, Task
 from studio.page.jobs import Json
+from synth.store import Store
 
 UPLOAD = "upload"  # in a job's folder, until the job is done
 
@@ -35,7 +36,6 @@ def active_jobs() -> list[Json]:
 def made_earlier(run: Run, name: str, series: str) -> int:
     """Each job goes on from the pairs before it. Noted once, so that a resumed job stops where it meant to."""
     from synth.making.datasets import MOST_PAIRS
-    from synth.store import Store
 
     note = run.folder / f"made-of-{hashlib.sha256(series.encode()).hexdigest()[:16]}.txt"
     if not note.exists():

@@ -7,6 +7,7 @@ from studio.page import background
 from studio.page.background import Task
 from studio.page.jobs import Json
 from studio.page.train.process import make_room, train_apart
+from synth.store import Store
 from train.choices import Choices
 from train.run import Run
 
@@ -43,7 +44,6 @@ class TrainExample(Train):
     def run(self, run: background.Run) -> Json:
         from synth.making.datasets import make_dataset
         from synth.making.recipes import CollageRecipe, library_or_starter, mix_of
-        from synth.store import Store
 
         recipe = CollageRecipe.of(library_or_starter(run.progress), mix_of(EXAMPLE_KINDS), 0, False)
         make_dataset(Store(), self.choices.datasets[0], recipe, EXAMPLE_PAIRS, progress=run.progress)

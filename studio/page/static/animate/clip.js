@@ -1,18 +1,15 @@
 import { STILLNESS } from "../device.js";
 import { setText } from "../dom.js";
+import { Download, modelPath } from "../download.js";
 import { preciseSpan } from "../format.js";
-import { Notice } from "../notice.js";
-import { ProgressBar } from "../progress.js";
-import { job } from "../server.js";
 import { Viewer } from "../viewer/viewer.js";
-import { inVisit, mediaAddress } from "../visit.js";
+import { mediaAddress } from "../visit.js";
 
 /** The pane with the clip. Without one it offers the next step, which may be to download a generator. */
 export class ClipPane {
   #parts;
   #viewer;
-  #progress = new ProgressBar();
-  #notice = new Notice();
+  #fetching;
   #clip = null;
   #missing = null;
 
@@ -20,7 +17,7 @@ export class ClipPane {
     this.#parts = parts;
     this.#viewer = new Viewer({ onFailure });
     parts.vacancy.before(this.#viewer.element);
-    parts.vacancyMessages.append(this.#progress.element, this.#notice.element);
+    this.#fetching = new Download(parts.vacancyMessages);
     parts.getMissing.onclick = () => this.#download(onDownloaded);
   }
 
@@ -56,7 +53,7 @@ export class ClipPane {
     const { vacancyTitle, vacancyText, makeClip, getMissing, missingName } = this.#parts;
     this.#missing = missing;
     makeClip.hidden = !name;
-    getMissing.hidden = !missing || this.#progress.isBusy;
+    getMissing.hidden = !missing || this.#fetching.isBusy;
     if (missing) {
       setText(vacancyTitle, `The clip needs ${missing.name}`);
       setText(vacancyText, lacking(missing));
@@ -72,11 +69,8 @@ export class ClipPane {
 
   async #download(onDownloaded) {
     const { name } = this.#missing;
-    this.#notice.clear();
     this.#parts.getMissing.hidden = true;
-    await this.#progress
-      .run(`Downloading ${name}`, (watch) => job(inVisit(`editors/${name}/download`), watch))
-      .catch((failure) => this.#notice.show(failure));
+    await this.#fetching.run(`Downloading ${name}`, modelPath(name));
     onDownloaded();
   }
 }

@@ -1,20 +1,17 @@
 import { element } from "../dom.js";
-import { Notice } from "../notice.js";
-import { ProgressBar } from "../progress.js";
-import { job, mistake, request } from "../server.js";
-import { ensureVisit, inVisit } from "../visit.js";
+import { Download, modelPath } from "../download.js";
+import { mistake, request } from "../server.js";
 
 /** The folded-away choice of editor and seed, and the download of an editor that is not here yet. */
 export class Settings {
   #parts;
   #editors = [];
   #mayDownload = false;
-  #progress = new ProgressBar();
-  #notice = new Notice();
+  #fetching;
 
   constructor(parts) {
     this.#parts = parts;
-    parts.settingsMessages.append(this.#progress.element, this.#notice.element);
+    this.#fetching = new Download(parts.settingsMessages);
     parts.editor.onchange = parts.seed.oninput = () => this.#describe();
     parts.downloadEditor.onclick = () => this.#download();
     parts.settings.ontoggle = () => parts.settings.open && this.#refresh();
@@ -59,7 +56,7 @@ export class Settings {
       this.#parts.editor.value = value;
       this.#describe();
     } catch (failure) {
-      this.#notice.show(failure);
+      this.#fetching.notice.show(failure);
     }
   }
 
@@ -70,19 +67,15 @@ export class Settings {
     editorSummary.textContent = summary;
     needs.hidden = ready;
     terms.textContent = `About ${gigabytes} GB. Licence: ${licence}.${this.#mayDownload ? "" : " Not in this demo."}`;
-    downloadEditor.hidden = !this.#mayDownload || this.#progress.isBusy;
+    downloadEditor.hidden = !this.#mayDownload || this.#fetching.isBusy;
     downloadEditor.ariaLabel = `Download ${name}`;
   }
 
   async #download() {
     const { name } = this.#chosen;
-    this.#notice.clear();
-    const download = this.#progress.run(`Downloading ${name}`, async (watch) => {
-      await ensureVisit();
-      await job(inVisit(`editors/${encodeURIComponent(name)}/download`), watch);
-    });
+    const download = this.#fetching.run(`Downloading ${name}`, modelPath(name));
     this.#describe();
-    await download.catch((failure) => this.#notice.show(failure));
+    await download;
     await this.#refresh();
   }
 }

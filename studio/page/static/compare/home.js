@@ -33,7 +33,7 @@ const MARKUP = `
         <h2>Compare on</h2>
         <slot name="setup"></slot>
         <button class="primary large" data-part="start">Compare</button>
-        <div data-part="setupMessages"></div>
+        <div class="messages" data-part="setupMessages"></div>
       </form>
     </aside>
   </div>

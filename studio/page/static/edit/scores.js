@@ -1,20 +1,18 @@
 import { element } from "../dom.js";
-import { Notice } from "../notice.js";
-import { ProgressBar } from "../progress.js";
+import { Download } from "../download.js";
 import { job } from "../server.js";
 import { inVisit } from "../visit.js";
 
 /** The folded-away scores that need models. They are measured only while the fold is open. */
 export class Scores {
   #parts;
-  #progress = new ProgressBar();
-  #notice = new Notice();
+  #fetching;
   #measuring = new AbortController();
   #shown = null;
 
   constructor(parts) {
     this.#parts = parts;
-    parts.scoreMessages.append(this.#progress.element, this.#notice.element);
+    this.#fetching = new Download(parts.scoreMessages);
     parts.moreScores.ontoggle = () => this.#measure();
     parts.downloadScorers.onclick = () => this.#download();
   }
@@ -45,16 +43,13 @@ export class Scores {
     const { scoreList, scoreStatus, scoreNeeds, scoreModels } = this.#parts;
     scoreList.replaceChildren(...scores.map(row));
     scoreStatus.textContent = caption ? `Target caption: ${caption}` : status;
-    scoreNeeds.hidden = downloads.length === 0 || this.#progress.isBusy;
+    scoreNeeds.hidden = downloads.length === 0 || this.#fetching.isBusy;
     scoreModels.textContent = `Needs ${downloads.join(", ")}.`;
   }
 
   async #download() {
-    this.#notice.clear();
     this.#parts.scoreNeeds.hidden = true;
-    await this.#progress
-      .run("Downloading", (watch) => job(inVisit("scores/download"), watch))
-      .catch((failure) => this.#notice.show(failure));
+    await this.#fetching.run("Downloading", "scores/download");
     await this.#measure();
   }
 }

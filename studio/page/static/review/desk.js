@@ -1,5 +1,6 @@
 import { element, isOn, onToggle, parts, setText } from "../dom.js";
 import { counted, number, percent } from "../format.js";
+import { handOver } from "../handover.js";
 import { Notice } from "../notice.js";
 import { me } from "../user.js";
 import { offerVerdicts, outcome } from "./choices.js";
@@ -32,7 +33,8 @@ export class Desk {
   constructor(section, hooks) {
     this.element = section;
     this.#hooks = hooks;
-    const { viewport, looks, zoom, skip, undo, back, unskip, showScores, scores } = (this.#parts = parts(section));
+    const { viewport, looks, zoom, skip, undo, back, unskip, train, showScores, scores } = (this.#parts =
+      parts(section));
     viewport.prepend(this.#stage.element, this.#notice.element);
     for (const button of looks.children) button.onclick = () => this.#lookAs(button.dataset.look);
     zoom.onclick = () => this.#stage.zoom.step();
@@ -40,6 +42,7 @@ export class Desk {
     undo.onclick = hooks.onUndo;
     back.onclick = hooks.onBack;
     unskip.onclick = () => this.line.unskip();
+    train.onclick = () => handOver("train", { dataset: this.line.dataset.name });
     scores.hidden = HIDES_SCORES in localStorage;
     showScores.ariaPressed = !scores.hidden;
     onToggle(showScores, () => {
@@ -150,7 +153,7 @@ export class Desk {
 
   #showEnd() {
     const { isLoading, isWithOthers, skipped, progress, rules, failure } = this.line;
-    const { ending, endingNote, unskip } = this.#parts;
+    const { ending, endingNote, unskip, train } = this.#parts;
     if (this.line instanceof Picked) return isLoading ? undefined : this.#hooks.onBack();
     if (isLoading || failure) return;
     const othersOwe = rules.votes > 1 && progress.waiting > skipped.size;
@@ -163,6 +166,8 @@ export class Desk {
     );
     unskip.hidden = !skipped.size;
     setText(unskip, `Review ${counted(skipped.size, "skipped pair")}`);
+    train.hidden = !me.isAdmin;
+    train.classList.toggle("primary", !skipped.size);
     this.element.dataset.state = "ended";
   }
 

@@ -1,6 +1,7 @@
 import { JobList, isActive } from "../background.js";
 import { icon, keepInStep, setText } from "../dom.js";
 import { counted } from "../format.js";
+import { handOver } from "../handover.js";
 import { Notice } from "../notice.js";
 import { recall, remember } from "../place.js";
 import { mistake, request } from "../server.js";
@@ -70,6 +71,7 @@ class ReviewTab {
     for (const button of this.#find("views").children) button.onclick = () => this.#show(button.dataset.view);
     this.#find("datasets").onchange = ({ target }) => this.#open(this.#datasets[target.selectedIndex]);
     this.#find("starter").onclick = () => this.#jobs.start("review/starter").catch(this.#onFailure);
+    this.#find("own-pairs").onclick = () => handOver("synthesize");
     this.#outbox.addEventListener("change", () => {
       this.#showSaving();
       if (!this.#outbox.unsaved.length) this.#queue?.deal();

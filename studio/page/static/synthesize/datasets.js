@@ -2,6 +2,7 @@ import { pairCard, pairFacts } from "../cards.js";
 import { confirmDeletion } from "../dialog.js";
 import { element, keepInStep, parts, setText } from "../dom.js";
 import { counted, number, weight } from "../format.js";
+import { handOver, reviewDataset } from "../handover.js";
 import { offerPicks } from "../intake.js";
 import { address, request } from "../server.js";
 import { onBatchPicked } from "../uploads.js";
@@ -35,12 +36,14 @@ export class Datasets {
     this.#funnel = funnel;
     this.#names = names;
     this.#onFailure = onFailure;
-    const { files, folder, begin, back, share, remove, more } = (this.#parts = parts(section));
+    const { files, folder, begin, back, review, train, share, remove, more } = (this.#parts = parts(section));
     offerPicks(section, this.#parts);
     for (const input of [files, folder]) onBatchPicked(input, onBatch);
     this.#parts.filter.append(funnel.element);
     begin.onclick = onBegin;
     back.onclick = () => this.#open(null);
+    review.onclick = () => reviewDataset(this.#stats.name);
+    train.onclick = () => handOver("train", { dataset: this.#stats.name });
     share.onclick = () => onExport(this.#stats);
     remove.onclick = () => this.#remove(this.#stats);
     more.onclick = () => {
@@ -114,7 +117,7 @@ export class Datasets {
   }
 
   #showOne(stats, page) {
-    const { name, facts, cards, more } = this.#parts;
+    const { name, facts, review, train, cards, more } = this.#parts;
     const { pairs, stills, clips, bytes, statuses, without_target: cases } = (this.#stats = stats);
     const verdicts = Object.entries(statuses).filter(([status, count]) => count && status !== "pending");
     const lines = [
@@ -126,6 +129,9 @@ export class Datasets {
     ];
     setText(name, stats.name);
     setText(facts, lines.filter(Boolean).join(" · "));
+    review.hidden = train.hidden = cases === pairs;
+    review.classList.toggle("primary", statuses.pending > cases);
+    train.classList.toggle("primary", statuses.pending <= cases && statuses.accepted > 0);
     this.#showKinds(stats);
     this.#pairs = [...this.#pairs, ...page];
     more.hidden = this.#pairs.length >= (this.#kind === null ? pairs : stats.kinds[this.#kind]);

@@ -1,4 +1,5 @@
 import { element, parts, setText } from "../dom.js";
+import { Download, modelPath } from "../download.js";
 import { offerPicks } from "../intake.js";
 import { refusal, request } from "../server.js";
 import { onBatchPicked } from "../uploads.js";
@@ -14,6 +15,7 @@ export class Generators {
   #media = [];
   #upscaler = [];
   #typed = {}; // captions of the drawn world are no use to the others
+  #fetching;
   #hooks;
   #parts;
   chosen = null;
@@ -22,6 +24,8 @@ export class Generators {
     this.element = section;
     this.#hooks = hooks;
     const { captions, list, folder, weights, example, forgetMedia, forgetUpscaler } = (this.#parts = parts(section));
+    this.#fetching = new Download(this.#parts.messages);
+    this.#parts.download.onclick = () => this.#download(this.chosen);
     offerPicks(section, this.#parts);
     const hold = (keep) => (batch) => {
       keep(batch);
@@ -102,7 +106,7 @@ export class Generators {
   }
 
   #choose(row) {
-    const { captions, about, layers, pickFolder, how } = this.#parts;
+    const { captions, about, download, layers, pickFolder, how } = this.#parts;
     const { limits, writer } = this.#facts;
     if (this.chosen) this.#typed[this.chosen.isDrawn] = captions.value;
     this.chosen = row;
@@ -111,14 +115,20 @@ export class Generators {
     captions.placeholder = `One on each line. Left empty: ${otherwise}.`;
     layers.placeholder = row.layers;
     pickFolder.hidden = row.isDrawn;
-    const command = element("code", {}, `dreamve download ${row.name}`);
-    const missing = [`Not downloaded yet: about ${row.gigabytes} GB, and it needs a GPU. To get it, run `, command];
-    about.replaceChildren(...(row.isDrawn ? [`${limits} For photographs, choose shuttle or wan.`] : missing));
-    about.hidden = row.isHere && !row.isDrawn;
+    const missing = `Not downloaded yet: about ${row.gigabytes} GB, and it needs a GPU.`;
+    setText(about, row.isDrawn ? `${limits} For photographs, choose shuttle or wan.` : missing);
+    this.#parts.limits.hidden = row.isHere && !row.isDrawn;
+    download.hidden = row.isHere || this.#fetching.isBusy;
     const author = writer ? `They are sent to ${writer}, which writes` : "A language model on this machine writes";
     setText(how, `${row.isDrawn ? "The scene grammar writes" : author} several edits for each.`);
     this.#showFiles();
     this.#hooks.onChoose(row);
+  }
+
+  async #download({ name }) {
+    this.#parts.download.hidden = true;
+    await this.#fetching.run(`Downloading ${name}`, modelPath(name));
+    await this.refresh();
   }
 
   #showFiles() {

@@ -2,6 +2,7 @@ import { JobList } from "../background.js";
 import { element } from "../dom.js";
 import { onDroppedOrPasted } from "../intake.js";
 import { Notice } from "../notice.js";
+import { recall, remember } from "../place.js";
 import { ProgressBar } from "../progress.js";
 import { address, request } from "../server.js";
 import { checkNotEmpty, fromTransfer, uploadBatch } from "../uploads.js";
@@ -84,12 +85,13 @@ class SynthesizeTab {
     for (const button of find("views").children) button.onclick = () => this.#show(button.dataset.view);
     onDroppedOrPasted(root, (_, transfer) => this.#offer(fromTransfer(transfer)));
     panel.addEventListener("shown", () => root.dataset.view !== "preview" && this.#refresh());
-    this.#show("materials");
+    this.#show(Object.keys(this.#views).find((name) => name === recall("view")) ?? "materials");
     this.#views.datasets.refresh();
   }
 
   #show(name) {
     this.#root.dataset.view = name;
+    remember("view", name);
     for (const button of this.#root.querySelector(".views").children) {
       button.ariaCurrent = button.dataset.view === name ? "step" : null;
       this.#views[button.dataset.view].element.hidden = button.dataset.view !== name;

@@ -7,6 +7,7 @@ export class DatasetChoice {
   #ticked = new Set();
   #standIns = new Map();
   #isTouched = false; // until then, the choice follows the datasets as they come
+  #preferred = null;
   #counters = [];
   #recipe;
   #parts;
@@ -26,6 +27,13 @@ export class DatasetChoice {
     this.#isTouched = false;
     this.#parts.unreviewed.checked = recipe.unreviewed;
     this.#draw();
+  }
+
+  /** Suggests this dataset, now or once it is listed, in place of the one with most accepted pairs. */
+  prefer(name) {
+    this.#preferred = name;
+    this.#isTouched = false;
+    if (this.#recipe) this.#draw();
   }
 
   list(datasets) {
@@ -70,7 +78,9 @@ export class DatasetChoice {
   /** A dataset of the name that the recipe gives; or, if it cannot do without, the one with most accepted pairs. */
   #suggest() {
     const best = this.#datasets.toSorted((a, b) => b.accepted - a.accepted || b.unreviewed - a.unreviewed)[0];
-    this.#ticked = new Set(best && !this.#recipe.isLive ? [best.name] : []);
+    const preferred = this.#datasets.find(({ name }) => name === this.#preferred);
+    const suggested = preferred ?? (this.#recipe.isLive ? null : best);
+    this.#ticked = new Set(suggested ? [suggested.name] : []);
     this.#standIns = new Map(this.#datasets.map(({ name }) => [name.toLowerCase(), name]));
   }
 

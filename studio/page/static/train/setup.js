@@ -1,9 +1,8 @@
 import { JobList, isActive as isJobActive } from "../background.js";
 import { element, parts, setText } from "../dom.js";
 import { weight } from "../format.js";
-import { handOver } from "../handover.js";
+import { handOver, reviewDataset } from "../handover.js";
 import { Notice } from "../notice.js";
-import { remember } from "../place.js";
 import { fill } from "../progress.js";
 import { request } from "../server.js";
 import { DatasetChoice } from "./datasets.js";
@@ -58,6 +57,10 @@ export class Setup {
       this.#datasets.list(offer.datasets);
     }
     this.#plan();
+  }
+
+  prefer(dataset) {
+    this.#datasets.prefer(dataset);
   }
 
   beginWith(name) {
@@ -116,17 +119,13 @@ export class Setup {
   }
 
   #showNeeds({ needs, notes }) {
-    const review = (dataset) => {
-      remember("dataset", dataset);
-      handOver("review");
-    };
     const download = (base) =>
       this.#downloads.start("train/downloads", { base }).catch((failure) => this.#notice.show(failure));
     const remedies = {
       download: ["Download", download],
       materials: ["Add photos", () => handOver("synthesize")],
       pairs: ["Make pairs", () => handOver("synthesize")],
-      review: ["Review them", review],
+      review: ["Review them", reviewDataset],
     };
     const row = ({ message, remedy, subject, disabled }) => {
       const [words, act] = remedies[remedy] ?? [];

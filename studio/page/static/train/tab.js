@@ -1,3 +1,4 @@
+import { onHandover } from "../handover.js";
 import { Notice } from "../notice.js";
 import { recall, remember } from "../place.js";
 import { request } from "../server.js";
@@ -40,6 +41,10 @@ class TrainTab {
     panel.addEventListener("shown", () => this.#look());
     document.addEventListener("visibilitychange", () => this.#look());
     onOpen(recall("run"));
+    onHandover(panel, ({ dataset }) => {
+      this.#setup.prefer(dataset);
+      onOpen(null);
+    });
   }
 
   #find = (selector) => this.#panel.querySelector(selector);
