@@ -3,10 +3,13 @@
 import os
 import sys
 
+from engine.collector import spare_start_and_exit
 from engine.errors import UserError
-from studio.page.server import serve
 
 if __name__ == "__main__":
+    spare_start_and_exit()
+    from studio.page.server import serve
+
     try:
         if os.environ.get("SPACE_ID"):
             serve("0.0.0.0", None, open_browser=False, public=True)

@@ -19,5 +19,6 @@ del sys.path[:2]
 
 def command_calling(function: Callable[[], None]) -> list[str]:
     """The command for a process that calls `function`, and can import all that this one can."""
-    call = f"sys.path[:] = sys.argv[1:]; from {function.__module__} import {function.__name__} as f; f()"
+    call = "sys.path[:] = sys.argv[1:]; from engine.collector import spare_start_and_exit; spare_start_and_exit(); "
+    call += f"from {function.__module__} import {function.__name__} as f; f()"
     return [sys.executable, "-P", "-c", IMPORT_OWN_PACKAGES + call, *map(str, sys.path)]

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from engine.collector import spare_start_and_exit
 from engine.errors import Cancelled, UserError
 from studio.cli import animating, comparing, doctor, editing, materials, pairs, scoring, synthesis, training, users
 from studio.cli.console import complain
@@ -48,6 +49,7 @@ app.command()(doctor.doctor)
 
 
 def main() -> None:
+    spare_start_and_exit()
     try:
         app()
     except UserError as error:
