@@ -1,5 +1,7 @@
 """Files for training, which must decode to the same pixels in every library."""
 
+import os
+import struct
 from pathlib import Path
 
 import cv2
@@ -47,11 +49,25 @@ def _plain_picture(path: Path) -> str | None:
     except UnidentifiedImageError:
         return None
     with picture:
-        if picture.mode not in ("RGB", "RGBA", "L") or Orientation.of_picture(picture) != Orientation():
+        if picture.mode not in ("RGB", "RGBA", "L"):
             return None
-        if picture.format == "PNG":
-            return ".png" if set(picture.info) <= _PLAIN_PNG_CHUNKS else None  # others may hold a name or a place
-        return ".jpg"
+        if picture.format != "PNG":
+            return ".jpg" if Orientation.of_picture(picture) == Orientation() else None
+        if not _ends_with_its_pixels(path):
+            picture.load()  # Pillow reaches the later chunks only by decoding
+        return ".png" if set(picture.info) <= _PLAIN_PNG_CHUNKS else None  # others may hold a name, a place or a turn
+
+
+def _ends_with_its_pixels(png: Path) -> bool:
+    kinds: set[bytes] = set()  # of the chunks from the first pixels on
+    with png.open("rb") as file:
+        file.seek(8)
+        while len(header := file.read(8)) == 8:
+            length, kind = struct.unpack(">I4s", header)
+            if kinds or kind == b"IDAT":
+                kinds.add(kind)
+            file.seek(length + 4, os.SEEK_CUR)  # past the checksum
+    return kinds == {b"IDAT", b"IEND"}
 
 
 def _plain_video(path: Path, media: Media) -> str | None:
