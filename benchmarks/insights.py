@@ -24,7 +24,7 @@ REVIEWED = 5000
 AIM = 0.9
 
 
-def fill(store: Store, count: int) -> Dataset:
+def fill(store: Store, count: int, reviewed: int = REVIEWED) -> Dataset:
     dataset, rng = store.create("large"), np.random.default_rng(0)
     dataset.set_rules(Rules(votes=2))
     scores = rng.normal(size=(count, 4))
@@ -33,7 +33,7 @@ def fill(store: Store, count: int) -> Dataset:
             "WITH RECURSIVE numbers(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM numbers LIMIT ?)"
             " INSERT INTO pairs (dataset, number, digest, kind, is_clip, has_target, lacking, width, height, frames,"
             " bytes, files, description) SELECT ?, n, printf('%032d', n), 'kind ' || (n % 12), 0, 1, 2, 512, 512, 1, 0,"
-            " '', json_object('instruction', printf('%.400c', 'x')) FROM numbers",
+            " 'source.png target.png mask.png', json_object('instruction', printf('%.400c', 'x')) FROM numbers",
             (count, dataset.id),
         )
         database.executemany(
@@ -41,7 +41,7 @@ def fill(store: Store, count: int) -> Dataset:
             ((pair_id, *row.tolist()) for pair_id, row in enumerate(scores, 1)),
         )
     for name in ("ann", "bob"):
-        accepts = scores[:REVIEWED, 0] + 0.2 * rng.normal(size=REVIEWED) > -0.8
+        accepts = scores[:reviewed, 0] + 0.2 * rng.normal(size=reviewed) > -0.8
         decisions = (Decision.ACCEPT if accept else Decision.REJECT for accept in accepts)
         dataset.record((at, Verdict(annotator=name, decision=said)) for at, said in enumerate(decisions, 1))
     return dataset
