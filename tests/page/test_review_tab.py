@@ -78,7 +78,7 @@ def test_keys_decide_correct_and_undo(review):
     me.press("e")
     me.press("Escape")
     me.studio.button("Accept").click()
-    expect(page.get_by_role("heading", name="Nothing left to review")).to_be_visible()
+    expect(page.get_by_role("heading", name="Only skipped pairs are left")).to_be_visible()
     expect(me.studio.part("done")).to_have_text("5 of 6 decided")
     expect(me.saving).to_have_text("Saved")
     assert statuses(dataset) == ["accepted", "rejected", "pending", "rejected", "accepted", "accepted"]

@@ -2,6 +2,7 @@
 
 from fastapi import APIRouter
 
+from engine.editors.dreamve.prompt import ABILITIES
 from studio.page.jobs import Json
 from studio.page.synthesize import datasets, exchange, generating, making, materials
 
@@ -18,6 +19,7 @@ def choices() -> Json:
 
     return {
         "kinds": KINDS,
+        "compactKinds": list(ABILITIES),
         "mostPairs": MOST_PAIRS,
         "layouts": [{"name": name, "stills": layout.stills, "clips": layout.clips} for name, layout in LAYOUTS.items()],
     }

@@ -131,7 +131,7 @@ export class Desk {
     setText(original, words === first ? "" : `Corrected from: ${first}`);
     setText(facts, [`Pair ${place}`, kind, size.join(" × "), left].filter(Boolean).join(" · "));
     scores.replaceChildren(...values.map(score));
-    showScores.disabled = !values.length;
+    showScores.hidden = !values.length;
     votes.replaceChildren(...verdicts.map(vote));
     clipKeys.hidden = frames === 1;
   }
@@ -157,7 +157,8 @@ export class Desk {
     if (this.line instanceof Picked) return isLoading ? undefined : this.#hooks.onBack();
     if (isLoading || failure) return;
     const othersOwe = rules.votes > 1 && progress.waiting > skipped.size;
-    setText(ending, isWithOthers ? "The last pairs are open with others" : "Nothing left to review");
+    const left = skipped.size ? "Only skipped pairs are left" : "Nothing left to review";
+    setText(ending, isWithOthers ? "The last pairs are open with others" : left);
     setText(
       endingNote,
       isWithOthers ? "Any that they leave will come here."

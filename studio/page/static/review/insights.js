@@ -12,8 +12,10 @@ const LOG = `
     <h2>Verdict log</h2>
     <p class="subdued">Every verdict and every undo, with who, when and how long.</p>
   </div>
-  <a class="button" data-part="csv" data-icon="download" download>CSV</a>
-  <a class="button" data-part="jsonl" data-icon="download" download>JSON Lines</a>`;
+  <div class="row">
+    <a class="button" data-part="csv" data-icon="download" download>CSV</a>
+    <a class="button" data-part="jsonl" data-icon="download" download>JSON Lines</a>
+  </div>`;
 
 /** `onSettle(pairIds, index)` opens pairs for rulings. `onChange()` hears that the queue has changed. */
 export class Insights {

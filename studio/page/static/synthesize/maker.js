@@ -13,7 +13,7 @@ export class Maker {
   #parts;
   generator = null;
 
-  constructor(form, { kinds, mostPairs }, { onChange, onPreview, onStart }) {
+  constructor(form, { kinds, compactKinds, mostPairs }, { onChange, onPreview, onStart }) {
     const { stills, clips, count, seed, settings, preview, start, dataset } = (this.#parts = parts(form));
     this.#collageKinds = kinds;
     this.#onChange = onChange;
@@ -22,6 +22,7 @@ export class Maker {
     count.max = mostPairs;
     stills.onclick = this.#changing(() => this.#setMedium("stills"));
     clips.onclick = this.#changing(() => this.#setMedium("clips"));
+    this.#parts.forCompact.onclick = this.#changing(() => (this.#chosen = new Set(compactKinds)));
     seed.onchange = () => seed.reportValidity() && onChange();
     seed.oninvalid = () => (settings.open = true);
     preview.onclick = () => seed.reportValidity() && onPreview();
@@ -79,6 +80,7 @@ export class Maker {
     for (const node of keepInStep(this.#parts.kinds, ["", ...kinds], String, pill)) {
       node.ariaPressed = node.dataset.key ? this.#chosen.has(node.dataset.key) : !this.#chosen.size;
     }
+    this.#parts.forCompact.hidden = Boolean(this.generator) || this.#chosen.size > 0;
     setText(this.#parts.kindsGist, [...this.#chosen].join(", ") || "all");
   }
 }

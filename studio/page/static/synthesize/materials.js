@@ -98,7 +98,7 @@ export class Materials {
     nodes.forEach((node, index) => {
       const { name, caption } = items[index];
       setText(node.querySelector(".title"), name);
-      setText(node.querySelector(".facts"), caption);
+      setText(node.querySelector(".facts"), caption === name ? "" : caption);
       node.querySelector("input").ariaLabel = `Select ${name}`;
     });
     setText(nothing, total ? "" : words.value.trim() ? "Nothing has those words." : SHELVES[shelf].none);

@@ -51,7 +51,7 @@ export class RunList {
       step.ariaCurrent = index === done ? "step" : null;
       step.classList.toggle("done", index < done);
     });
-    setText(made, done ? counted(good + waiting, "pair") : "From a folder of photos");
+    setText(made, done ? `${counted(good + waiting, "pair")} to use` : "From a folder of photos");
     setText(accepted, good ? `${number(good)} accepted` : "One key for each");
     setText(nextStep, words);
     nextStep.onclick = go;
