@@ -9,12 +9,12 @@ from patchmatch import patch_match
 
 from engine.geometry import Box
 from engine.layers.scene import blend
+from engine.layers.sketches import nearest_pieces, realised
 from engine.layers.spread import spread
 from engine.media import Frame, Mask, resize
 
 MATCHED_PIXELS = 60_000  # PatchMatch lays out the structure at this size; texture is then copied at full size
 TILE, STRIDE = 14, 7  # of the pieces of texture, in those pixels
-RIM = 0.4  # of a hole's depth, over which a sketch is joined to the picture
 _matching = Lock()  # PatchMatch has one random generator for the whole process
 
 
@@ -42,7 +42,7 @@ def fill(frame: Frame, hole: Mask, seed: int = 0, avoid: Mask | None = None, ske
     sources = _source_tiles(unknown | banned)
     if sketch is not None:
         part = sketch[window.rescaled(size, mask_size).window]
-        layout = _joined(small, unknown, resize(np.ascontiguousarray(part), small_size))
+        layout = realised(small, unknown, banned, resize(np.ascontiguousarray(part), small_size))
     elif len(sources):
         with _matching:
             patch_match.set_random_seed(seed)
@@ -53,13 +53,6 @@ def fill(frame: Frame, hole: Mask, seed: int = 0, avoid: Mask | None = None, ske
     result = frame.copy()
     result[window.window] = blend(picture, filled, opening)
     return result
-
-
-def _joined(picture: Frame, unknown: Mask, sketch: Frame) -> Frame:
-    """The sketch deep in the hole, fading to the picture at its rim."""
-    depth = cv2.distanceTransform(unknown, cv2.DIST_L2, cv2.DIST_MASK_3)
-    sketched = (sketch[..., 3] == 255) & (depth > RIM * depth.max())
-    return spread(np.where(sketched[..., None], sketch[..., :3], picture), sketched | (unknown == 0)).astype(np.uint8)
 
 
 def _source_tiles(unusable: Mask) -> np.ndarray:
@@ -76,10 +69,7 @@ def _with_texture(picture: Frame, layout: Frame, unknown: Mask, sources: np.ndar
     rows, columns = (np.unique(np.minimum(np.arange(0, side, STRIDE), side - TILE)) for side in unknown.shape)
     targets = np.array([(r, c) for r in rows for c in columns if unknown[r : r + TILE, c : c + TILE].any()])
     tiles = sliding_window_view(layout, (TILE, TILE), axis=(0, 1))
-    wanted, offered = (tiles[*at.T].reshape(len(at), -1).astype(np.float32) for at in (targets, sources))
-    # Plain distance prefers flat tiles, as the layout is blurred; counting their contrast for less undoes that.
-    cost = np.square(offered).sum(1) - 0.35 * offered.shape[1] * offered.reshape(len(offered), 3, -1).var(2).mean(1)
-    matches = sources[np.argmin(cost - 2 * wanted @ offered.T, axis=1)]
+    matches = sources[nearest_pieces(tiles[*targets.T], tiles[*sources.T])]
 
     zoom = np.array([height, width]) / unknown.shape
     extent = (TILE * zoom).astype(int)

@@ -73,8 +73,9 @@ def test_a_sketch_gives_a_fill_its_shapes_and_the_picture_its_texture():
     ground = np.dstack([skimage.data.gravel()[:256, :256]] * 3)
     hole, sketch = disc((128, 128), (64, 64), 30), solid((128, 128), (60, 60, 60, 255))
     sketch[:, 64:, :3] = 190
-    filled = fill(ground, hole, sketch=sketch)
-    assert filled[108:148, 104:120].mean() + 70 < filled[108:148, 136:152].mean()
+    filled, mirrored = (fill(ground, hole, sketch=one) for one in (sketch, sketch[:, ::-1]))
+    assert filled[108:148, 104:120].mean() + 20 < mirrored[108:148, 104:120].mean()
+    assert filled[108:148, 136:152].mean() > mirrored[108:148, 136:152].mean() + 20
     assert roughness(filled)[108:148, 136:152].mean() > 0.4 * roughness(ground).mean()
     assert np.array_equal(filled[:60], ground[:60])
 

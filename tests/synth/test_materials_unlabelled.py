@@ -34,7 +34,9 @@ def test_a_clips_object_is_named_described_and_followed(tmp_path):
         assert library.box_at(cheetah, frame).iou(Box(85, 62, 380, 181).moved(-6 * frame, 0)) > 0.8
 
 
-def test_what_annotators_left_unmasked_is_discovered_once():
+def test_what_annotators_left_unmasked_is_discovered_once(monkeypatch):
+    lists = {"names": ["cheetah", "kettle"], "fixtures": [], "surroundings": []}
+    monkeypatch.setattr("synth.materials.discovering.vocabulary", lambda: lists)
     photo, library = pixels(CHEETAH), Library()
     size = photo.shape[1::-1]
     for name, mask in (("frisbee", disc(size, (20, 20), 9)), ("giraffe", disc(size, (230, 170), 170))):

@@ -17,26 +17,28 @@ from engine.perception.motion import box_mask
 from engine.perception.segmenter import CloseUp
 
 LEAST_OPEN = 0.15  # a gate that stays under this is shut
-LEAST_FIT = 0.15  # the IoU of the gate's box with the detector's
+LEAST_FIT = 0.6  # the IoU of an outline's box with the detector's; less is a part, or another thing
 SNAPS = 0.4  # the least IoU with the gate at which SAM 2's outline takes its place
 RAMP_SIZE = 8, 8
 
 
-def opening(gate: np.ndarray, window: Box, box: Box, size: Size) -> Mask | None:
-    """Where the gate is open near `box`, as a mask of the frame; None if that is not the shape of such a box."""
+def opening(gate: np.ndarray, window: Box, box: Box, size: Size) -> Mask:
+    """Where the gate is open near `box`, as a mask of the frame."""
     placed = np.zeros(size[::-1], np.float32)
     placed[window.window] = resize(cv2.GaussianBlur(gate, (0, 0), 1), (int(window.width), int(window.height)))
     placed *= box_mask(box.grown(0.06 * box.area**0.5), size) > 0
-    mask = tidied((placed > max(0.45 * placed.max(), LEAST_OPEN)).view(np.uint8) * 255)
-    return mask if Box.around(mask).iou(box) > LEAST_FIT else None
+    return tidied((placed > max(0.45 * placed.max(), LEAST_OPEN)).view(np.uint8) * 255)
 
 
-def snapped(look: Look, gate: Mask, box: Box) -> Mask:
-    """SAM 2's outline that agrees best with the gate; or the gate itself, if none does."""
+def snapped(look: Look, gate: Mask, box: Box) -> Mask | None:
+    """SAM 2's outline that agrees best with the gate, or else the gate itself. None if neither fills `box`."""
+    if not gate.any():
+        return None
     view = CloseUp.of(look.frame, box)
     readings = [*view.outlines(Box.around(gate)), *view.outlines(box)]
-    best = max(readings, key=lambda one: mask_iou(one.mask, gate) + 0.7 * one.sharpness).mask
-    return best if mask_iou(best, gate) >= SNAPS else cv2.GaussianBlur(gate, (0, 0), 1)
+    readings.sort(key=lambda one: -mask_iou(one.mask, gate) - 0.7 * one.sharpness)
+    masks = [*(one.mask for one in readings if mask_iou(one.mask, gate) >= SNAPS), cv2.GaussianBlur(gate, (0, 0), 1)]
+    return next((mask for mask in masks if Box.around(mask >> 7).iou(box) >= LEAST_FIT), None)
 
 
 def ramp_over(painting: Painting, box: Box) -> np.ndarray:

@@ -88,8 +88,7 @@ class _Edit:
             painting = self.painter.paint(self.footage, index, sighting.box)
             gate = 1 - painting.gate if kind == Kind.BACKGROUND else painting.gate
             opening = carry.opening(gate, painting.window, sighting.box, look.size)
-            if opening is not None:
-                mask = carry.snapped(look, opening, sighting.box)
+            if (mask := carry.snapped(look, opening, sighting.box)) is not None:
                 is_filled = kind != Kind.RECOLOUR and things.is_a(sighting.noun, "vessel")
                 found.append((sighting.label, with_contents(mask, sighting.box) if is_filled else mask))
             elif sighting.label == sightings[0].label:  # others are only what that one holds
