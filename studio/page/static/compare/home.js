@@ -116,7 +116,7 @@ export class Home {
 
   goHome() {
     this.#place(null);
-    this.#refresh();
+    return this.#refresh();
   }
 
   async #onEnd({ id, state, result }) {

@@ -9,6 +9,7 @@ import { Form, pills, pressedIn } from "./form.js";
 
 export const USUAL_EDITORS = ["layers", "dreamve"];
 const BASELINE = "unchanged";
+const FIRST_LOOK = 20; // cases, which take a few minutes on a CPU
 const TABLES = /\.(parquet|arrow|jsonl?|csv|tsv|tar|zip)$/i;
 
 /** The cases and the methods of a comparison of editors. */
@@ -55,6 +56,7 @@ export class Setup extends Form {
     this.#editors = new Set(editors);
     this.choose(dataset ? "dataset" : "picture");
     if (dataset) this.parts.dataset.replaceChildren(new Option(dataset, dataset));
+    this.parts.limit.value = FIRST_LOOK;
     if (advice) this.notice.advise(advice);
   }
 

@@ -33,10 +33,11 @@ export function mount(panel) {
     current.setup.take(batch);
   });
   show(recall("compare") === "modes" ? "modes" : "editors");
-  onHandover(panel, (wish) => {
+  onHandover(panel, async (wish) => {
     show(wish.goal ? "modes" : "editors");
     current.setup.propose(wish);
-    current.goHome();
+    await current.goHome();
+    if (!wish.goal) current.parts.form.scrollIntoView({ block: "nearest" }); // on a phone, it is below the fold
   });
   panel.addEventListener("shown", () => current.enter());
   current.enter();
