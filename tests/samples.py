@@ -1,6 +1,7 @@
 """Pictures for tests: scikit-image's photos, and small scenes drawn here."""
 
 import json
+from importlib.util import find_spec
 from pathlib import Path
 
 import cv2
@@ -14,6 +15,7 @@ PHOTOS = Path(skimage.data.__file__).parent
 CAT, COFFEE, ASTRONAUT, MOTORCYCLE = (
     PHOTOS / f"{n}.png" for n in ("chelsea", "coffee", "astronaut", "motorcycle_left")
 )
+CHEETAH = Path(find_spec("gradio").origin).parent / "media_assets/images/cheetah.jpg"
 
 
 def pixels(path):

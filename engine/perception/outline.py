@@ -15,6 +15,7 @@ from engine.perception.segmenter import CloseUp, Reading
 
 MOST_CLOSE_UPS = 3  # more objects than this share one view
 MOST_NEIGHBOURS = 6
+UNSURE = 0.7  # a reading's sharpness
 
 
 def outline_sightings(look: Look, sightings: list[Sighting], contents: bool = True) -> list[Mask]:
@@ -107,7 +108,11 @@ def _filling(view: CloseUp, box: Box, points: tuple[Point, ...] = ()) -> Mask:
         filled = cv2.countNonZero(one.mask >> 7) / max(box.area, 1)
         return one.sharpness + 0.5 * one.rating + 0.3 * Box.around(one.mask).iou(box) + 0.2 * filled
 
-    return max(view.outlines(box, points), key=merit).mask
+    readings = view.outlines(box, points)
+    if max(one.sharpness for one in readings) < UNSURE:  # as a loose box makes it, so its own tighter ones are tried
+        tighter = [tight for one in readings if 0.6 < (tight := Box.around(one.mask)).iou(box) < 0.85]
+        readings += [one for tight in tighter for one in view.outlines(tight, points)]
+    return max(readings, key=merit).mask
 
 
 def with_contents(mask: Mask, box: Box) -> Mask:

@@ -60,6 +60,7 @@ def test_a_plain_background(editor):
     source = read(MOTORCYCLE)
     result = edit(source, "put the motorcycle on a white background", editor)
     assert result.media.first()[WALL].min() > 225
+    assert result.media.first()[:50, 320:480].min() > 225  # shelves, which the detector's box takes in
     assert np.array_equal(result.media.first()[TANK], source.first()[TANK])
 
 
@@ -89,9 +90,8 @@ def test_refusals_say_why(editor, instruction, reason):
         edit(CAT, instruction, editor)
 
 
-@pytest.mark.parametrize("editor", ["dreamve", "layers"])
-def test_a_name_that_the_detector_lacks_is_found(editor):
-    result = edit(COFFEE, "mask the saucer in blue", editor)
+def test_a_name_that_the_detector_lacks_is_found():
+    result = edit(COFFEE, "mask the saucer in blue")
     assert result.region.first()[330, 200]
     assert not result.region.first()[20, 20]
 

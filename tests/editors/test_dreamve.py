@@ -21,7 +21,7 @@ from engine.layers.scene import solid
 from engine.media import Media, read
 from engine.progress import Progress
 from studio.api import edit
-from tests.samples import MOTORCYCLE, assert_identical_outside_region, bluish, disc, texture
+from tests.samples import CHEETAH, MOTORCYCLE, assert_identical_outside_region, bluish, disc, texture
 
 
 @given(size=st.tuples(st.integers(1, 1280), st.integers(1, 1280)), shares=st.lists(st.floats(0, 1), min_size=4))
@@ -41,6 +41,12 @@ def test_it_asks_only_for_what_its_card_has():
     for taught, message in (({"kinds": [Kind.MASK]}, "beyond"), ({"colours": []}, "green"), ({"names": []}, "a dog")):
         with pytest.raises(Beyond, match=message):
             prompts("make the dog green", **taught)
+
+
+def test_an_object_whose_name_it_never_saw_is_edited():
+    assert "cheetah" not in read_card(SHIPPED, Card).names
+    painted = bluish(edit(CHEETAH, "make the cheetah blue", "dreamve").media.first())
+    assert Box.around(painted.view(np.uint8)).iou(Box(85, 112, 380, 231)) > 0.7
 
 
 @pytest.mark.parametrize("frames", [1, 3])

@@ -1,5 +1,3 @@
-from importlib.util import find_spec
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,9 +12,8 @@ from synth.materials.intake import add_files
 from synth.materials.library import Library
 from synth.materials.records import ANNOTATED, NewObject, NewPhoto
 from synth.materials.shape import is_bitten, is_whole
-from tests.samples import disc, pixels, texture
+from tests.samples import CHEETAH, disc, pixels, texture
 
-CHEETAH = Path(find_spec("gradio").origin).parent / "media_assets/images/cheetah.jpg"
 SIZE = (100, 100)
 
 
