@@ -21,7 +21,7 @@ TABS = [
 ]
 PUBLIC_TABS = ["edit"]
 ANNOTATOR_TABS = ["review"]
-SHARED_SHEETS = ["shell.css", "controls.css", "cards.css", "viewer.css", "bench/bench.css", "background.css"]
+SHARED_SHEETS = ["shell.css", "controls.css", "cards.css", "viewer.css", "bench.css", "background.css"]
 
 
 def head(public: bool) -> str:
