@@ -20,9 +20,12 @@ from studio.page import shell
 from studio.page.backend import build_backend
 from studio.page.background import BACKGROUND
 from studio.page.gate import Gate
+from studio.page.heap import trim_heap
 from studio.page.jobs import MODELS
 from studio.page.theme import theme
 from studio.page.visits import Visits
+
+TRIM_SECONDS = 60
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +40,8 @@ def serve(host: str, port: int | None, open_browser: bool, public: bool = False)
         if open_browser:
             webbrowser.open(url)
         while True:
-            time.sleep(3600)
+            time.sleep(TRIM_SECONDS)
+            trim_heap()
     # Python's shutdown ends threads where they stand, which inside torch aborts. All is saved and tidy by now.
     if warming.is_alive() or MODELS.is_busy():
         os._exit(0)
