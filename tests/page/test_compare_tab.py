@@ -5,12 +5,17 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from engine.editors.dreamve.prompt import DECLINED
+from engine.errors import UserError
 from engine.media import Media, write
 from engine.progress import Progress
 from eval.compare.methods import FolderMethod
+from studio.page.compare.cases import cases_of
 from studio.page.compare.report import write_report
+from synth.store import Store
 from tests.compare import fakes
 from tests.page.driver import eventually
+from tests.store.drawn import drawn
 
 PIXEL = "(canvas, x) => [...canvas.getContext('2d').getImageData(x, 24, 1, 1).data].slice(0, 3)"
 
@@ -148,3 +153,12 @@ def test_clips_of_different_lengths_play_and_scrub_in_step(report, tmp_path):
     page.get_by_role("slider").fill("750")
     assert shares() == pytest.approx([0.75, 0.75])
     expect(page.get_by_role("button", name="Play")).to_be_visible()
+
+
+def test_a_datasets_sample_is_drawn_from_the_kinds_that_are_kept():
+    dataset = Store().create("mixed")
+    for index in range(6):  # additions and removals in turn
+        dataset.add(drawn(index))
+    assert [case.instruction for case in cases_of(dataset, 2, DECLINED)] == ["change square 1", "change square 5"]
+    with pytest.raises(UserError, match="no pairs of the kinds"):
+        cases_of(dataset, 2, {"add", "remove"})

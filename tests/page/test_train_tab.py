@@ -96,6 +96,7 @@ def test_a_run_trains_from_any_folder_and_is_then_in_edit_and_compare(visit, lap
         ["dreamve", "dreamve:my-run"]
     )
     expect(page.locator("#compare-panel [data-part=dataset]")).to_have_value(AWKWARD)
+    expect(page.locator("#compare-panel [data-part=compactKinds]")).to_be_checked()
     expect(studio.notice).to_contain_text("those pairs flatter it")
     page.get_by_role("tab", name="Train").click()
     studio.button("Edit with it").click()

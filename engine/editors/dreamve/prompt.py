@@ -16,6 +16,7 @@ ABILITIES = {
     Kind.REMOVE: "remove it",
     Kind.BACKGROUND: "put it on a plain background",
 }
+DECLINED = frozenset(Kind) - set(ABILITIES)
 
 
 def prompts_for(step: Step, card: "Card", editor: str) -> list[str]:

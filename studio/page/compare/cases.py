@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -17,7 +17,7 @@ from synth.exchange.discovery import READERS, discover
 from synth.exchange.importing import ListedRow, import_rows, rows_in
 from synth.exchange.rows import inside
 from synth.exchange.samples import sample_id
-from synth.store import Dataset, Description, Query, Status, Store, StoredPair
+from synth.store import Dataset, Description, Status, Store, StoredPair
 from synth.store.verdicts import status_of
 
 T = TypeVar("T")
@@ -115,14 +115,17 @@ def _confined(case: Case | BadRow, folder: Path) -> Case | BadRow:
     return case
 
 
-def cases_of(dataset: Dataset, limit: int | None) -> Cases:
-    """Rejected pairs are left out."""
-    count = dataset.count() - dataset.count(Query(Status.REJECTED))
+def cases_of(dataset: Dataset, limit: int | None, without: Collection[str] = ()) -> Cases:
+    """Rejected pairs are left out, as are the kinds in `without`."""
+    groups = [group for group in dataset.groups() if group.status != Status.REJECTED]
+    count = sum(group.pairs for group in groups if group.kind not in without)
     if not count:
-        raise UserError(f"The dataset {dataset.name} has no pairs that were not rejected.")
+        lack = "of the kinds asked for" if groups else "that were not rejected"
+        raise UserError(f"The dataset {dataset.name} has no pairs {lack}.")
     check_count(min(count, limit or count))
     wanted, counts, chosen = set(evenly_spaced(count, limit or count)), Counter[str](), []
-    for place, pair in enumerate(pair for pair in dataset.pairs() if pair.status != Status.REJECTED):
+    kept = (pair for pair in dataset.pairs() if pair.status != Status.REJECTED and pair.description.kind not in without)
+    for place, pair in enumerate(kept):
         name = _Name.of(pair.description, pair.number)
         counts[name.id] += 1
         if place in wanted:

@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, PositiveInt
 
+from engine.editors.dreamve.prompt import DECLINED
 from engine.errors import UserError
 from engine.text import counted
 from eval.cases import BadRow, Case
@@ -53,6 +54,7 @@ class Compare(Task):
     seed: int = 0
     limit: PositiveInt | None = None
     judge: bool = False
+    compact_kinds: bool = False  # of a dataset, leave out what the compact editor declines
 
     @property
     def title(self) -> str:
@@ -86,7 +88,7 @@ class Compare(Task):
             case "picture":
                 yield [Case(path.stem, path, self.label) for path in folder.iterdir()]
             case "dataset":
-                yield list(cases_of(Store().dataset(self.cases), self.limit))
+                yield list(cases_of(Store().dataset(self.cases), self.limit, DECLINED if self.compact_kinds else ()))
             case "earlier":
                 yield Comparison(Archive(), self.cases).as_given()
             case "example":

@@ -9,9 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat
 from engine import workspace
 from engine.diffusion.bases import BASES, is_here
 from engine.diffusion.cards import is_adapter
-from engine.editors.dreamve.prompt import ABILITIES
+from engine.editors.dreamve.prompt import ABILITIES, DECLINED
 from engine.errors import UserError
-from engine.language.steps import Kind
 from studio.page.jobs import Json
 from studio.page.review.finding import store
 from studio.page.train.process import make_room
@@ -168,6 +167,6 @@ def _need(message: str, remedy: Remedy = "", subject: str = "") -> Json:
 
 
 def _of_other_kinds(datasets: list[Dataset], unreviewed: bool) -> int:
-    used, others = {Status.ACCEPTED, *[Status.PENDING] * unreviewed}, set(Kind) - set(ABILITIES)
+    used = {Status.ACCEPTED, *[Status.PENDING] * unreviewed}
     groups = (group for dataset in datasets for group in dataset.groups())
-    return sum(group.pairs for group in groups if group.has_target and group.status in used and group.kind in others)
+    return sum(group.pairs for group in groups if group.has_target and group.status in used and group.kind in DECLINED)

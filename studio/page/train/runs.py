@@ -72,6 +72,7 @@ def detail(run: Run) -> Json:
     datasets = recipe.all_datasets
     setup = {
         "base": Path(recipe.base).name,
+        "isCompact": recipe.trains == Trains.EDITOR,
         "isGenerator": recipe.trains == Trains.GENERATOR,
         "datasets": datasets,
         "notes": [note.page if isinstance(note, Remedy) else note for note in record.notes],

@@ -41,7 +41,7 @@ export class Setup extends Form {
     const option = ({ name, pairs }) =>
       element("option", { value: name, selected: name === dataset.value }, `${name} (${counted(pairs, "pair")})`);
     dataset.replaceChildren(...datasets.map(option));
-    datasetRow.hidden = !datasets.length;
+    datasetRow.hidden = this.parts.compactKinds.parentElement.hidden = !datasets.length;
     noDatasets.hidden = datasets.length > 0;
   }
 
@@ -52,11 +52,12 @@ export class Setup extends Form {
   }
 
   /** Starts from another tab's choice of editors, and of a dataset if it has one. `refresh` then shows them. */
-  propose({ editors, dataset, advice }) {
+  propose({ editors, dataset, compactKinds, advice }) {
     this.#editors = new Set(editors);
     this.choose(dataset ? "dataset" : "picture");
     if (dataset) this.parts.dataset.replaceChildren(new Option(dataset, dataset));
     this.parts.limit.value = FIRST_LOOK;
+    this.parts.compactKinds.checked = compactKinds;
     if (advice) this.notice.advise(advice);
   }
 
@@ -128,14 +129,14 @@ export class Setup extends Form {
   }
 
   #cases() {
-    const { instruction, dataset, file } = this.parts;
+    const { instruction, dataset, compactKinds, file } = this.parts;
     switch (this.origin) {
       case "picture":
         if (!this.#picture) throw mistake("Choose a photo or a clip first.");
         return { cases: this.#picture.id, label: instruction.value };
       case "dataset":
         if (!dataset.value) throw mistake("There are no datasets yet.");
-        return { cases: dataset.value, label: dataset.value };
+        return { cases: dataset.value, label: dataset.value, compact_kinds: compactKinds.checked };
       case "files":
         if (!this.#batch) throw mistake("Choose the cases first.");
         return { file: file.value, label: file.value || this.#batch.label };

@@ -134,7 +134,8 @@ export class RunView {
     const dataset = unseen ?? datasets[0];
     const flattered = `${editor} trained on ${dataset}, so those pairs flatter it. New photos make a fairer test.`;
     const rival = setup.base.startsWith("dreamve:") ? setup.base : "dreamve";
-    handOver("compare", { editors: [rival, editor], dataset, advice: dataset && !unseen ? flattered : "" });
+    const advice = dataset && !unseen ? flattered : "";
+    handOver("compare", { editors: [rival, editor], dataset, compactKinds: setup.isCompact, advice });
   }
 
   #delete({ name, editor }, onDeleted) {
