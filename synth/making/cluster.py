@@ -48,7 +48,7 @@ def connected(address: str, cpus: int) -> Iterator[ModuleType]:
         stack.callback(ray.shutdown)
         try:
             ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **options)
-        except (ConnectionError, ValueError) as error:
+        except Exception as error:  # for a node that is slow to start, Ray raises no narrower class
             raise UserError(f"Cannot use the Ray cluster at {address}: {str(error).splitlines()[0]}") from None
         yield ray
 
