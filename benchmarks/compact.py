@@ -24,6 +24,7 @@ from engine.language.understand import understand
 from engine.media import read, resize
 from engine.perception import finder
 from engine.perception.footage import Footage
+from engine.perception.segmenter import CloseUp
 from engine.progress import Progress
 from eval.compare.statistics import paired_means
 
@@ -51,7 +52,9 @@ def main() -> None:
             box = finder.find(look, step.subject)[0].box
             painting = Painter(model, 1, prompts, 0, quiet).paint(footage, 0, box)
             gate = carry.opening(painting.gate, painting.window, box, look.size)
-            outline = snapped if (snapped := carry.snapped(look, gate, box)) is not None else outline
+            outline = (
+                snapped if (snapped := carry.snapped(CloseUp.of(look.frame, box), gate, box)) is not None else outline
+            )
         truth = resize(read(path.parent / case["masks"][0]).first()[..., 0], look.size)
         masks = {"the whole photo": 255 * (resize(whole, look.size) > 0.5), "a close view": gate, "snapped": outline}
         for name, mask in masks.items():

@@ -26,12 +26,17 @@ def outline_sightings(look: Look, sightings: list[Sighting], contents: bool = Tr
 
 
 def _outline(look: Look, view: CloseUp, sighting: Sighting, contents: bool) -> Mask:
+    if contents and things.is_a(sighting.noun, "vessel"):
+        mask = max((one.mask for one in view.outlines(sighting.box)), key=cv2.countNonZero)
+    else:
+        mask = _filling(view, sighting.box)
+    return as_meant(look, view, sighting, mask, contents)
+
+
+def as_meant(look: Look, view: CloseUp, sighting: Sighting, mask: Mask, contents: bool) -> Mask:
     """A box around a sofa also holds whoever sits on it, and SAM 2 often takes in both. Passengers do belong."""
     box, noun = sighting.box, sighting.noun
-    if contents and things.is_a(noun, "vessel"):
-        mask = with_contents(max((one.mask for one in view.outlines(box)), key=cv2.countNonZero), box)
-    else:
-        mask = _filling(view, box)
+    mask = _with_contents(mask, box) if contents and things.is_a(noun, "vessel") else mask
     if things.is_a(noun, "carrier"):
         return mask
     for other in look.everything(LIKELY):
@@ -115,7 +120,7 @@ def _filling(view: CloseUp, box: Box, points: tuple[Point, ...] = ()) -> Mask:
     return max(readings, key=merit).mask
 
 
-def with_contents(mask: Mask, box: Box) -> Mask:
+def _with_contents(mask: Mask, box: Box) -> Mask:
     """A vessel's mask, and all that it encloses."""
     gap = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (3 + 2 * round(0.05 * box.area**0.5),) * 2)
     rims, _ = cv2.findContours(

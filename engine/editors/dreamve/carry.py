@@ -12,13 +12,13 @@ from engine.layers.operations import Chosen
 from engine.layers.scene import Layer, Scene
 from engine.layers.spread import spread, tidied
 from engine.media import Frame, Mask, Size, resize
-from engine.perception.look import Look
 from engine.perception.motion import box_mask
 from engine.perception.segmenter import CloseUp
 
 LEAST_OPEN = 0.15  # a gate that stays under this is shut
 LEAST_FIT = 0.6  # the IoU of an outline's box with the detector's; less is a part, or another thing
 SNAPS = 0.4  # the least IoU with the gate at which SAM 2's outline takes its place
+BLOTCHY = 0.5  # an outline that is less sharp is full of holes
 RAMP_SIZE = 8, 8
 
 
@@ -30,14 +30,14 @@ def opening(gate: np.ndarray, window: Box, box: Box, size: Size) -> Mask:
     return tidied((placed > max(0.45 * placed.max(), LEAST_OPEN)).view(np.uint8) * 255)
 
 
-def snapped(look: Look, gate: Mask, box: Box) -> Mask | None:
+def snapped(view: CloseUp, gate: Mask, box: Box) -> Mask | None:
     """SAM 2's outline that agrees best with the gate, or else the gate itself. None if neither fills `box`."""
     if not gate.any():
         return None
-    view = CloseUp.of(look.frame, box)
     readings = [*view.outlines(Box.around(gate)), *view.outlines(box)]
     readings.sort(key=lambda one: -mask_iou(one.mask, gate) - 0.7 * one.sharpness)
-    masks = [*(one.mask for one in readings if mask_iou(one.mask, gate) >= SNAPS), cv2.GaussianBlur(gate, (0, 0), 1)]
+    masks = [one.mask for one in readings if one.sharpness >= BLOTCHY and mask_iou(one.mask, gate) >= SNAPS]
+    masks.append(cv2.GaussianBlur(gate, (0, 0), 1))
     return next((mask for mask in masks if Box.around(mask >> 7).iou(box) >= LEAST_FIT), None)
 
 

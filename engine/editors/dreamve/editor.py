@@ -23,12 +23,12 @@ from engine.layers.backdrops import plain
 from engine.layers.operations import Remove, SetBackground
 from engine.media import Mask, Media, evenly_spaced
 from engine.models import loader
-from engine.perception import things
 from engine.perception.finder import NotFound
 from engine.perception.following import follow
 from engine.perception.footage import Footage, footage_of
 from engine.perception.look import Sighting
-from engine.perception.outline import with_contents
+from engine.perception.outline import as_meant
+from engine.perception.segmenter import CloseUp
 from engine.perception.track import Track
 from engine.progress import Progress
 
@@ -54,8 +54,11 @@ class DreamVE:
         with loader.recording() as used:
             for number, (step, wordings) in enumerate(zip(steps, prompts, strict=True)):
                 selection = selection_for(step, number, selection)
-                painter = Painter(model, card.frames, wordings, request.seed, progress)
-                work = _Edit(step, painter, footage, request.seed, progress)
+                painter, masker = Painter(model, card.frames, wordings, request.seed, progress), None
+                if step.kind == Kind.BACKGROUND and Kind.MASK in card.kinds:
+                    masking = prompts_for(replace(step, kind=Kind.MASK), card, self._name)
+                    masker = Painter(model, card.frames, masking, request.seed, progress)
+                work = _Edit(step, painter, masker, footage, request.seed, progress)
                 result = chained(result, work.result(result.media if result else request.media, selection))
         assert result
         settings = {"prompts": prompts, "sampling_steps": card.architecture.sampling_steps, "trained_steps": card.steps}
@@ -73,6 +76,7 @@ class _Edit:
 
     step: Step
     painter: Painter
+    masker: Painter | None  # for a new background, since the model finds what stays better when asked to mask it
     footage: Footage
     seed: int
     progress: Progress
@@ -83,14 +87,14 @@ class _Edit:
         return drawn_result(media, self.footage, self._plan(tracks), self.step, self.seed, self.progress)
 
     def _outlines(self, index: int, sightings: list[Sighting]) -> list[tuple[str, Mask]]:
-        found, look, kind = [], self.footage.look(index), self.step.kind
+        found, look = [], self.footage.look(index)
         for sighting in sightings:
-            painting = self.painter.paint(self.footage, index, sighting.box)
-            gate = 1 - painting.gate if kind == Kind.BACKGROUND else painting.gate
-            opening = carry.opening(gate, painting.window, sighting.box, look.size)
-            if (mask := carry.snapped(look, opening, sighting.box)) is not None:
-                is_filled = kind != Kind.RECOLOUR and things.is_a(sighting.noun, "vessel")
-                found.append((sighting.label, with_contents(mask, sighting.box) if is_filled else mask))
+            box, view = sighting.box, CloseUp.of(look.frame, sighting.box)
+            painting = (self.masker or self.painter).paint(self.footage, index, box)
+            gate = 1 - painting.gate if self.step.kind == Kind.BACKGROUND and not self.masker else painting.gate
+            mask = carry.snapped(view, carry.opening(gate, painting.window, box, look.size), box)
+            if mask is not None:
+                found.append((sighting.label, as_meant(look, view, sighting, mask, self.step.kind != Kind.RECOLOUR)))
             elif sighting.label == sightings[0].label:  # others are only what that one holds
                 raise NotFound(f"The dreamve model could not make out the {sighting.label}. Try the layers editor.")
         return found
