@@ -51,13 +51,14 @@ def laptop(browser):
 
 @pytest.fixture
 def visit(url):
-    """Opens the studio in a context. Every test also checks that no script fails and no other host is called."""
+    """Opens the studio. Every test also checks that no script fails or is missing, and no other host is called."""
     pages, errors, requests = [], [], []
 
     def open_in(context, tab="edit"):
         page = context.new_page()
         pages.append(page)
         page.on("pageerror", lambda error: errors.append(error))
+        page.on("response", lambda got: got.status == 404 and "/static/" in got.url and errors.append(got.url))
         page.on("request", lambda request: requests.append(request.url))
         page.goto(f"{url}?tab={tab}")
         page.locator(".examples button" if tab == "edit" else f"#{tab}-panel .icon:visible").first.wait_for()

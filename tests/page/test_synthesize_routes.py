@@ -60,8 +60,11 @@ def client(monkeypatch):
     visits.close()
 
 
-def test_the_page_comes_up_without_the_synthesis_code():
-    code = "import sys, studio.page.synthesize.routes; print([name for name in sys.modules if name[:6] == 'synth.'])"
+def test_the_page_comes_up_with_the_store_but_without_the_synthesis_code():
+    code = (
+        "import sys, synth.store; known = set(sys.modules); import studio.page.synthesize.routes;"
+        " print([name for name in set(sys.modules) - known if name[:6] == 'synth.' or name == 'torch'])"
+    )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"
 
 
