@@ -68,7 +68,7 @@ def test_marks_arrive_in_source_pixels_and_a_click_corrects_the_last_edit(studio
     studio.drag((0.5, 0.8), (0.1, 0.1))
     expect(studio.page.locator(".point, .marquee")).to_have_count(3)
     studio.part("referenceFile").set_input_files(photo(tmp_path / "hat.png", (32, 24)))
-    expect(studio.part("referenceName")).to_have_text("hat.png")
+    expect(studio.part("referenceChip")).to_have_text("hat.png")
     studio.edit("red")
     first = painter.requests[0]
     assert np.allclose([point[:2] for point in first.selection.points], [(750, 500), (1200, 200)], atol=6)
