@@ -116,7 +116,8 @@ def _filling(view: CloseUp, box: Box, points: tuple[Point, ...] = ()) -> Mask:
     readings = view.outlines(box, points)
     if max(one.sharpness for one in readings) < UNSURE:  # as a loose box makes it, so its own tighter ones are tried
         tighter = [tight for one in readings if 0.6 < (tight := Box.around(one.mask)).iou(box) < 0.85]
-        readings += [one for tight in tighter for one in view.outlines(tight, points)]
+        least = 0.6 * max(one.mask.mean() for one in readings)  # much less is a part of the object
+        readings += [one for tight in tighter for one in view.outlines(tight, points) if one.mask.mean() >= least]
     return max(readings, key=merit).mask
 
 

@@ -254,12 +254,3 @@ def test_an_example_works_with_the_default_editor(studio, tmp_path):
     expect(outcome).to_have_text("person")
     alpha = studio.download(tmp_path).first()[..., 3]
     assert (alpha[120, 220], alpha[20, 490]) == (255, 0)  # her face, and the wall
-
-
-def test_an_idle_page_asks_for_no_frames(studio):
-    others = studio.page.evaluate("""async () => {
-        const first = requestAnimationFrame(() => {});
-        for (const _ of "abc") await new Promise(requestAnimationFrame);
-        return requestAnimationFrame(() => {}) - first - 4;
-    }""")
-    assert others == 0

@@ -128,7 +128,7 @@ def test_training_lowers_the_loss_and_reports_as_it_goes(library):
     losses = [row.losses["gate"] for row in run.log()]
     assert sum(losses[-10:]) < 0.9 * sum(losses[:10])
     _, card = load_checkpoint(run.folder / "editor.safetensors")
-    assert (card.names, card.frames, card.steps) == (["ball", "book", "box"], 2, 40)
+    assert (card.names, card.frames, card.steps) == (["ball", "book", "box", "object"], 2, 40)
     assert run.status().editor in [row.name for row in listings()]
     assert ([row.step for row in run.log(after=38)], [one.name for one in runs()]) == ([39, 40], ["mine"])
     assert run.validated_steps() == [30, 40]

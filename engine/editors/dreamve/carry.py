@@ -35,7 +35,8 @@ def snapped(view: CloseUp, gate: Mask, box: Box) -> Mask | None:
     if not gate.any():
         return None
     readings = [*view.outlines(Box.around(gate)), *view.outlines(box)]
-    readings.sort(key=lambda one: -mask_iou(one.mask, gate) - 0.7 * one.sharpness)
+    # The gate is too coarse for a tail or a handle, so reaching the box's sides counts too.
+    readings.sort(key=lambda one: -mask_iou(one.mask, gate) - 0.7 * one.sharpness - 0.3 * Box.around(one.mask).iou(box))
     masks = [one.mask for one in readings if one.sharpness >= BLOTCHY and mask_iou(one.mask, gate) >= SNAPS]
     masks.append(cv2.GaussianBlur(gate, (0, 0), 1))
     return next((mask for mask in masks if Box.around(mask >> 7).iou(box) >= LEAST_FIT), None)

@@ -9,7 +9,6 @@ import { requestText } from "./server.js";
 import { me } from "./user.js";
 
 export function mount(root) {
-  stopLoadingClock();
   const { tabs, panels, theme, account } = parts(root);
   showAccount(account, root);
   theme.onclick = () => remember("__theme", document.body.classList.toggle("dark") ? "dark" : "light");
@@ -34,20 +33,6 @@ export function mount(root) {
     all.at(to).button.click();
   };
   show(all.find((tab) => tab.name === recall("tab")) ?? all[0]);
-}
-
-/**
- * Gradio's loading screen leaves a clock running, which asks for every frame for ever and takes processor time from
- * edits. It is caught as it reads the time, and the request that it then makes is cancelled.
- */
-function stopLoadingClock() {
-  const now = performance.now.bind(performance);
-  const cancelLatest = () => cancelAnimationFrame(requestAnimationFrame(() => {}) - 1);
-  performance.now = () => {
-    if (new Error().stack.includes("/statustracker")) queueMicrotask(cancelLatest);
-    return now();
-  };
-  requestAnimationFrame(() => delete performance.now);
 }
 
 class Tab {
