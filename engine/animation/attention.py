@@ -67,7 +67,8 @@ def compact_attention(model: EditingModel, picture: Frame, prompt: str, seed: in
         return scaled_dot_product_attention(query, key, value, mask)
 
     # Until the source is dropped it is the source's tokens that hold the picture, and the target's only noise.
-    with intercepting(model.backbone.attentions[model.architecture.drop_after :], attend):
+    # In the shipped weights, the blocks after the next one no longer attend to the words from the object.
+    with intercepting(model.backbone.attentions[model.architecture.drop_after :][:1], attend):
         model.sample(source, text, seed)
     return watched.map()
 

@@ -203,6 +203,6 @@ def test_the_compact_editor_is_watched_after_its_source_is_dropped(monkeypatch):
     support = make_goal(picture, "the motorbike turns blue", "dreamve", route="attention").support
     watched, words = seen[0][0], ["[CLS]", "make", "the", "motorcycle", "blue", "[SEP]"]
     assert [[words[at] for at in tokens] for tokens in watched.phrases] == [["motorcycle"], ["blue"]]
-    assert [tokens for _, tokens in seen] == [watched.map().size + len(words)] * 2 * 3  # steps × blocks
+    assert [tokens for _, tokens in seen] == [watched.map().size + len(words)] * 2  # steps
     assert support.route == "attention"
     assert np.array_equal(support.mask, from_attention(watched.map(), picture.size).mask)
